@@ -1,0 +1,3 @@
+from mtmk_verify.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The solvers of both papers, and the certificate that judges them."""
