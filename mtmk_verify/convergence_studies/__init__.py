@@ -1,0 +1,1 @@
+"""Rate studies on designs with known truth, and the papers' experiments."""
