@@ -143,11 +143,11 @@ def _linearised(problem: KOSProblem, point: Point, tol: float, max_iter: int) ->
         if problem.residual_at(point) <= tol:
             return point, iteration
         w, (Q, beta) = point.w, problem.linearise(point)
-        target = lasso_step(Q, beta, problem.lam, start=w)
+        target = lasso_step(Q, beta, problem.lam)
         promised = 2 * (Q @ w - beta) @ (target - w) + problem.lam * (np.abs(target) - np.abs(w)).sum()
         for length in 0.5 ** np.arange(40):
             trial = problem.at((1 - length) * w + length * target)
-            if trial.objective < point.objective + 1e-4 * length * min(promised, 0):
+            if trial.objective < point.objective + length * min(promised, 0) / 4:
                 point = trial
                 break
         else:
@@ -156,8 +156,12 @@ def _linearised(problem: KOSProblem, point: Point, tol: float, max_iter: int) ->
 
 
 def _lbfgs(problem: KOSProblem, point: Point, tol: float, max_iter: int) -> tuple[Point, int]:
-    """L-BFGS-B on [0, 1]^p, where F is smooth. Signs do not matter, since only |w| enters F."""
+    """L-BFGS-B on [0, 1]^p, where F is smooth. Signs do not matter, since only |w| enters F.
+
+    A weight that one long step throws to zero can never return, so the lower bound falls to zero in stages.
+    """
     latest = best = point
+    start, iterations = np.abs(point.w), 0
 
     def value_and_gradient(w: np.ndarray) -> tuple[float, np.ndarray]:
         nonlocal latest, best
@@ -167,11 +171,16 @@ def _lbfgs(problem: KOSProblem, point: Point, tol: float, max_iter: int) -> tupl
             best = latest
         return latest.objective, problem.gradient(latest) + problem.lam
 
-    options = {"gtol": tol, "ftol": 0, "maxiter": max_iter}
-    result = minimize(
-        value_and_gradient, np.abs(point.w), jac=True, method="L-BFGS-B", bounds=Bounds(0, 1), options=options
-    )
-    return best, result.nit
+    for floor in (0.5, 0.2, 0.05, 0):
+        rough = max(tol, 1e-4, problem.lam / 100)
+        options = {"gtol": rough if floor else tol, "ftol": 0, "maxiter": max_iter - iterations}
+        box = Bounds(floor * start, 1)
+        iterations += minimize(
+            value_and_gradient, np.abs(best.w), method="L-BFGS-B", jac=True, bounds=box, options=options
+        ).nit
+        if iterations >= max_iter:
+            break
+    return best, iterations
 
 
 METHODS = {"lbfgs": _lbfgs, "linearised": _linearised}
@@ -193,6 +202,8 @@ def fit_weights(
     tol, max_iter = parameter("tol", tol), int(parameter("max_iter", max_iter))
     w = np.ones(problem.p) if start is None else problem.check_weights(start)
     point, iterations = METHODS[method](problem, problem.at(w), tol, max_iter)
+    if (remnants := (point.w != 0) & (np.abs(point.w) <= tol)).any():  # halved steps never quite reach zero
+        point = min(problem.at(np.where(remnants, 0, point.w)), point, key=lambda each: each.objective)
     residual = problem.residual_at(point)
     if not residual <= tol:
         message = (

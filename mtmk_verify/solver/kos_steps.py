@@ -35,7 +35,7 @@ def parameter(name: str, value: float, *, zero: bool = False) -> float:
 
 
 def scores(y: ArrayLike) -> np.ndarray:
-    """The optimal scores Yθ̂: √(n2/n1) in class 1, the larger label in sort order, and −√(n1/n2) in class 2."""
+    """The scores Yθ̂: √(n2/n1) in class 1, the larger label in sort order, and −√(n1/n2) in class 2."""
     labels = np.asarray(y)
     if labels.ndim != 1:
         raise InputError(f"y must be a vector of labels, but has shape {labels.shape}.")
@@ -84,7 +84,7 @@ def shrink(v: np.ndarray, threshold: float) -> np.ndarray:
     return np.sign(v) * np.maximum(np.abs(v) - threshold, 0)
 
 
-def lasso_step(Q: ArrayLike, beta: ArrayLike, lam: float, start: ArrayLike | None = None) -> np.ndarray:
+def lasso_step(Q: ArrayLike, beta: ArrayLike, lam: float) -> np.ndarray:
     """The minimiser of ½ w'Qw − β'w + (λ/2)|w|₁ on [−1, 1]^p, for a positive semi-definite Q (Lemma 1).
 
     Each sweep of coordinate descent is followed by Newton steps on the face that it found, so a singular or
@@ -92,9 +92,9 @@ def lasso_step(Q: ArrayLike, beta: ArrayLike, lam: float, start: ArrayLike | Non
     """
     Q, beta, half = finite("Q", Q, 2), finite("beta", beta, 1), parameter("lambda", lam, zero=True) / 2
     p = len(beta)
-    w = np.zeros(p) if start is None else finite("start", start, 1).clip(-1, 1)
-    if Q.shape != (p, p) or w.shape != (p,):
-        raise InputError(f"beta has {p} entries, but Q has shape {Q.shape} and the start {w.shape}.")
+    w = np.zeros(p)
+    if Q.shape != (p, p):
+        raise InputError(f"beta has {p} entries, but Q has shape {Q.shape}.")
     for _ in range(100 + 10 * p):
         for k in range(p):
             pull = shrink(beta[k] - Q[k] @ w + Q[k, k] * w[k], half)
