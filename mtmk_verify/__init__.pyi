@@ -1,1 +1,12 @@
+from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import InputError as InputError
+from .solver import kernels as kernels
+from .solver.certificate import Certificate as Certificate
+from .solver.certificate import certify as certify
+from .solver.certificate import zero_threshold as zero_threshold
+from .solver.factors import Lookup as Lookup
+from .solver.objective import Penalty as Penalty
+from .solver.problem import Problem as Problem
+from .solver.solve import Solution as Solution
+from .solver.solve import solve as solve
+from .solver.solve import solve_path as solve_path

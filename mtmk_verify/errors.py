@@ -10,6 +10,10 @@ class InputError(ValueError):
     """The input cannot be used. The message names the cause."""
 
 
+class ConvergenceWarning(UserWarning):
+    """A solver stopped before it reached its tolerance."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt name, with the nearest known one."""
     nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0)

@@ -1,0 +1,130 @@
+"""Three ways to solve one task's Newton system (Φ'WΦ + C⁻¹) x = g, with W and C diagonal.
+
+Each also gives the curvature F'(W⁻¹ + ΦCΦ')⁻¹F that is left along functions F = Φ_m d_m once the
+coefficients have adjusted. Below, Z = W^½ Φ C^½.
+"""
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from mtmk_verify.solver.design import Task
+from mtmk_verify.solver.factors import require_dense
+
+
+def _functions(task: Task, directions: np.ndarray) -> np.ndarray:
+    """Row k·M + m is Φ_m times its part of `directions[k]`."""
+    return np.array([f.apply(d[block]) for d in directions for f, block in zip(task.factors, task.blocks)])
+
+
+class ByRows:
+    """Cholesky of the n x n matrix I + ZZ', for kernels of high rank."""
+
+    def __init__(self, task: Task, W: np.ndarray, C: np.ndarray, uniform: bool) -> None:
+        self.task, self.root, self.C = task, np.sqrt(W), C
+        require_dense(4 * task.n**2)
+        K, columns = np.zeros((task.n, task.n)), []
+        for factor, block in zip(task.factors, task.blocks):
+            if factor.rank and C[block.start]:
+                if uniform and 8 * factor.rank >= task.n:
+                    blas.daxpy(factor.gram.ravel(), K.ravel(), a=C[block.start])
+                else:
+                    columns.append(factor.rows().T * np.sqrt(C[block, None]))
+        if columns:
+            K = blas.dsyrk(1.0, np.concatenate(columns).T, 1.0, K.T, lower=True, overwrite_c=True).T
+        K *= self.root
+        K *= self.root[:, None]
+        K.ravel()[:: task.n + 1] += 1
+        stiffness = K.trace()
+        self.lower, failed = lapack.dpotrf(K.T, lower=True, overwrite_a=True, clean=False)
+        self.accurate = not failed and stiffness < 1e9  # solve() cancels that many digits
+
+    def solve(self, g: np.ndarray) -> np.ndarray:
+        a = lapack.dpotrs(self.lower, self.root * self.task.apply(self.C * g), lower=True)[0]
+        return self.C * (g - self.task.adjoint(self.root * a))
+
+    def curvature(self, directions: np.ndarray) -> np.ndarray:
+        half = blas.dtrsm(1.0, self.lower, (_functions(self.task, directions) * self.root).T, lower=True)
+        return half.T.dot(half)
+
+
+class ByColumns:
+    """Cholesky of I + Z'Z, for kernels of low rank. Z is formed a few rows at a time."""
+
+    def __init__(self, task: Task, W: np.ndarray, C: np.ndarray) -> None:
+        self.task, self.root, self.scale = task, np.sqrt(W), np.sqrt(C)
+        require_dense(4 * task.width**2)
+        height = max(2**21 // max(task.width, 1), 1024)
+        self.chunks = [slice(start, start + height) for start in range(0, task.n, height)]
+        H = np.eye(task.width)
+        for rows in self.chunks:
+            Z = self._transposed(rows)
+            H += Z.dot(Z.T)
+        self.upper, failed = lapack.dpotrf(H)
+        if failed or (self.upper.diagonal() ** 2 < 1e-9 * H.diagonal()).any():  # Z'Z lost too many digits
+            self.upper = np.eye(task.width)
+            for rows in self.chunks:
+                self.upper = np.linalg.qr(np.vstack([self._transposed(rows).T, self.upper]), "r")
+
+    def _transposed(self, rows: slice) -> np.ndarray:
+        Z = self.task.columns(rows) * self.root[rows]
+        Z *= self.scale[:, None]
+        return Z
+
+    def _inverse(self, g: np.ndarray) -> np.ndarray:
+        return lapack.dpotrs(self.upper, g)[0] if g.size else g
+
+    def solve(self, g: np.ndarray) -> np.ndarray:
+        return self.scale * self._inverse(self.scale * g)
+
+    def curvature(self, directions: np.ndarray) -> np.ndarray:
+        # As a sum of two squares, which cannot cancel: the least |W^½F - Zx|² + |x|².
+        F = _functions(self.task, directions) * self.root
+        weighted = F * self.root
+        scores = sum(self.task.columns(rows).dot(weighted[:, rows].T) for rows in self.chunks)
+        x = self._inverse(self.scale[:, None] * scores).T
+        for rows in self.chunks:
+            F[:, rows] -= (x * self.scale).dot(self.task.columns(rows)) * self.root[rows]
+        return F.dot(F.T) + x.dot(x.T)
+
+
+class Iterative:
+    """Conjugate gradients, for large tasks whose kernels are nearly orthogonal. Needs orthogonal factors."""
+
+    def __init__(self, task: Task, W: np.ndarray, C: np.ndarray, spectrum: np.ndarray) -> None:
+        self.task, self.W, self.C = task, W, C
+        self.diagonal = W.sum() * spectrum  # about that of Φ'WΦ
+        self.accurate = True
+
+    def solve(self, g: np.ndarray) -> np.ndarray:
+        scale = np.sqrt(self.C)
+        inverse = 1 / (1 + self.C * self.diagonal)
+        x, r = np.zeros_like(g), scale * g
+        p = inverse * r
+        size = first = r.dot(p)
+        for _ in range(25):
+            if size <= 1e-4 * first:
+                return scale * x
+            image = p + scale * self.task.adjoint(self.W * self.task.apply(scale * p))
+            length = size / p.dot(image)
+            x, r = x + length * p, r - length * image
+            size, before = r.dot(inverse * r), size
+            p = inverse * r + size / before * p
+        self.accurate = False
+        return scale * x
+
+    def curvature(self, directions: np.ndarray) -> np.ndarray:
+        M, left = len(self.task.factors), self.diagonal / (1 + self.C * self.diagonal)
+        kernel = np.arange(M).repeat(self.task.ranks)
+        return np.block(
+            [[np.diag(np.bincount(kernel, left * a * b, M)) for b in directions] for a in directions]
+        )
+
+
+System = ByRows | ByColumns | Iterative
+
+
+def direct(task: Task, W: np.ndarray, C: np.ndarray, uniform: bool) -> System:
+    """The cheaper factorisation. `uniform` says that C is constant within each kernel."""
+    if task.width > task.n and (system := ByRows(task, W, C, uniform)).accurate:
+        return system
+    return ByColumns(task, W, C)
