@@ -72,4 +72,4 @@ if __name__ == "__main__":
         small_ring()
         real_data()
         large_ring(1000, 20, None)
-        large_ring(1000, 200, None if "--large" in sys.argv else 0.001)
+        large_ring(1000, 200, None if "--large" in sys.argv else 1e-4)

@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, minimize
 from scipy.spatial.distance import cdist
-from sklearn.exceptions import ConvergenceWarning
 
-from ..errors import InputError, require_memory, unknown
+from ..errors import ConvergenceWarning, InputError, require_memory, unknown
 from .kos_steps import centre, finite, lasso_step, parameter, ridge, scores, shrink
 
 __all__ = ["KOSFit", "KOSProblem", "centre", "fit_weights", "lasso_step", "ridge", "scores"]

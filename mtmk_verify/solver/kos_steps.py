@@ -5,9 +5,8 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import cho_factor, cho_solve
-from sklearn.exceptions import ConvergenceWarning
 
-from ..errors import InputError
+from ..errors import ConvergenceWarning, InputError
 
 EPS = np.finfo(float).eps
 

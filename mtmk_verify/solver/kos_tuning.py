@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
 
+from ..errors import ConvergenceWarning
 from .kos import KOSProblem, centre, fit_weights
 from .kos_steps import EPS
 
