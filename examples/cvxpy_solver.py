@@ -40,3 +40,9 @@ def solve(grams, labels, lambda1, lambda2, lambda3):
         np.array([U @ (weights[m][t].value / np.sqrt(mu)) for m, (mu, U) in enumerate(task)])
         for t, task in enumerate(spectra)
     ]
+
+
+if __name__ == "__main__":
+    from program import main
+
+    main(solve)

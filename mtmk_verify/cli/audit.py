@@ -1,3 +1,71 @@
+from pathlib import Path
+from typing import Annotated
+
 import typer
+from typer import Argument, Option
+
+from mtmk_verify.errors import InputError
 
 app = typer.Typer()
+_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
+
+
+@app.command()
+def audit(
+    problem: Annotated[Path | None, Argument(help="A problem file, .json or .npz.")] = None,
+    solution: Annotated[Path | None, Argument(help="A saved answer to it, .json or .npz.")] = None,
+    solver: Annotated[str | None, Option(metavar="FILE.py:FUNCTION", help="A Python solver.")] = None,
+    command: Annotated[
+        str | None,
+        Option(metavar='"PROGRAM ARGS"', help="A program. Two paths are appended: problem, solution."),
+    ] = None,
+    model: Annotated[str | None, Option(help="What the solver solves: mtmk (default) or sparse-kos.")] = None,
+    tol: Annotated[float, Option(help="Relative tolerance on the objective.")] = 1e-4,
+    examples: Annotated[int, Option(help="Problems of each kind in each penalty regime.")] = 1,
+    timeout: Annotated[float, Option(help="Seconds that the solver may take on one problem.")] = 30,
+    python: Annotated[str | None, Option(help="Run --solver with this interpreter.")] = None,
+    seed: int = 0,
+    out: Annotated[Path, Option(help="Where a failing problem is saved.")] = Path("results/audit"),
+    json: Annotated[Path | None, Option(help="Also write the result to this file.")] = None,
+) -> None:
+    """Judge a saved answer, or search for a problem on which a solver fails.
+
+    Give PROBLEM and SOLUTION, or --solver, or --command. With PROBLEM and a solver, only that problem is tried.
+    """
+    import signal
+    import sys
+
+    from mtmk_verify import files
+    from mtmk_verify.audit import formats
+    from mtmk_verify.audit.run import audit_answer, audit_solver
+    from mtmk_verify.report import audit as report
+    from mtmk_verify.report.terminal import track
+
+    if (solution is not None) + (solver is not None) + (command is not None) != 1:
+        raise InputError(
+            'Give one of: PROBLEM SOLUTION, --solver FILE.py:FUNCTION, --command "PROGRAM ARGS".'
+        )
+    if json and json.resolve() in [path.resolve() for path in (problem, solution) if path]:
+        raise InputError(f"--json would overwrite the input {json}.")
+    for stop in signal.SIGTERM, signal.SIGHUP:  # leave by an exception, so that the solver is ended too
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    if problem and solution:
+        result = audit_answer(problem, solution, tol=tol)
+    else:
+        result = audit_solver(
+            solver,
+            command=command,
+            model=model,
+            problem=problem,
+            tol=tol,
+            examples=examples,
+            seed=seed,
+            timeout=timeout,
+            python=python,
+            out=out,
+            progress=lambda cells: track(cells, "Auditing"),
+        )
+    report.show(result)
+    if json:
+        files.write_json(json, formats.summary(result))
+    raise typer.Exit(_STATUS[result.verdict])

@@ -1,0 +1,242 @@
+"""Solvers with one realistic bug each. `BUGS` holds, for each, the words that the right diagnosis contains.
+
+mtmk-verify audit --solver examples/planted_bugs.py:half_lambda3
+"""
+
+import cvxpy as cp
+import numpy as np
+from cvxpy_solver import spectrum
+from group_lasso import design
+from scipy.special import expit
+
+from mtmk_verify.audit.own import kos, mtmk
+from mtmk_verify.solver.kos import KOSProblem, lasso_step
+
+BUGS = {}
+
+
+def bug(cause, model="mtmk"):
+    """`cause` is None where none of the audit's explanations is right, so that it must offer none."""
+
+    def register(solver):
+        BUGS[solver.__name__] = solver, model, cause
+        return solver
+
+    return register
+
+
+def conic(grams, labels, l1, l2, l3, *, weight=lambda n: 1 / n, power=1, by_size=False):
+    """The problem in CVXPY, with the parts open that a change of λ cannot imitate."""
+    spectra = [[spectrum(gram) for gram in task] for task in grams]
+    betas = [[cp.Variable(len(mu)) for mu, _ in task] for task in spectra]
+    total = 0
+    for y, task, row in zip(labels, spectra, betas):
+        f = sum((U * np.sqrt(mu)) @ beta for (mu, U), beta in zip(task, row))
+        total += weight(len(y)) * cp.sum(cp.logistic(-cp.multiply(y, f)))
+    for kernel, column in zip(zip(*spectra), zip(*betas)):
+        beta, D = cp.hstack(column), np.concatenate([np.sqrt(mu**power / len(U)) for mu, U in kernel])
+        size = beta.size if by_size else 1
+        total += (
+            l1 * cp.norm(cp.multiply(D, beta)) + l2 * size**0.5 * cp.norm(beta) + l3 * cp.sum_squares(beta)
+        )
+    cp.Problem(cp.Minimize(total)).solve(cp.CLARABEL)
+    return [[U @ (b.value / np.sqrt(mu)) for (mu, U), b in zip(*task)] for task in zip(spectra, betas)]
+
+
+def first_order(grams, labels, l1):
+    """The design, the map back to alpha, the slice of each group, and −∇loss, for the descents below."""
+    if l1:
+        raise NotImplementedError
+    X, sizes, to_alpha = design(grams)
+    y, weight = np.concatenate(labels), np.concatenate([np.full(len(y), 1 / len(y)) for y in labels])
+    groups = np.split(np.arange(X.shape[1]), np.cumsum(sizes)[:-1])
+    return (
+        X * np.sqrt(weight)[:, None],
+        to_alpha,
+        groups,
+        lambda beta: (weight * y * expit(-y * (X @ beta))) @ X,
+    )
+
+
+def soft(v, threshold):
+    return v * max(0, 1 - threshold / max(np.linalg.norm(v), 1e-300))
+
+
+@bug("d = γ")
+def misprinted_zero_step(grams, labels, l1, l2, l3):
+    """Algorithm 1 as printed: below the threshold d = γ. No step along that lowers the objective."""
+    X, to_alpha, groups, pull = first_order(grams, labels, l1)
+    beta, hs = np.zeros(X.shape[1]), [np.linalg.norm(X[:, g], 2) ** 2 / 4 for g in groups]
+    for _ in range(300):
+        old = beta.copy()
+        for g, h in zip(groups, hs):
+            if (target := soft(h * beta[g] + pull(beta)[g], l2) / (h + 2 * l3)).any():
+                beta[g] = target
+        if np.linalg.norm(beta - old) <= 1e-6 * np.linalg.norm(beta):
+            break
+    return to_alpha(beta)
+
+
+@bug("W for W²")
+def w_for_w_squared(*problem):
+    return conic(*problem, power=0)
+
+
+@bug("summed loss")
+def summed_loss(*problem):
+    return conic(*problem, weight=lambda n: 1)
+
+
+@bug("rows of all tasks")
+def pooled_mean(grams, labels, *lambdas):
+    return conic(grams, labels, *lambdas, weight=lambda n: 1 / sum(map(len, labels)))
+
+
+@bug("group size")
+def group_size_weights(*problem):
+    return conic(*problem, by_size=True)
+
+
+@bug("mean over all tasks")
+def mean_over_tasks(grams, labels, *lambdas):
+    return mtmk(grams, labels, *(len(labels) * value for value in lambdas))
+
+
+@bug("λ2 off by a factor of 2.")
+def double_lambda2(grams, labels, l1, l2, l3):
+    return mtmk(grams, labels, l1, 2 * l2, l3)
+
+
+@bug("λ2 off by a factor of 1.1.")
+def lambda2_a_tenth_high(grams, labels, l1, l2, l3):
+    return mtmk(grams, labels, l1, 1.1 * l2, l3)
+
+
+@bug("λ3 off by a factor of 0.5.")
+def half_lambda3(grams, labels, l1, l2, l3):
+    """Only with λ3 > 0: the convention λ3 |f|²/2."""
+    return mtmk(grams, labels, l1, l2, l3 / 2)
+
+
+@bug("every λ off by a factor of 0.693.")
+def loss_in_bits(grams, labels, *lambdas):
+    return mtmk(grams, labels, *(np.log(2) * value for value in lambdas))
+
+
+@bug("ignore the λ1")
+def ignores_lambda1(grams, labels, l1, l2, l3):
+    return mtmk(grams, labels, 0, l2, l3)
+
+
+@bug("ignore the λ3")
+def ignores_lambda3(grams, labels, l1, l2, l3):
+    """Only with λ3 > 0."""
+    if not l2:
+        raise NotImplementedError
+    return mtmk(grams, labels, l1, l2, 0)
+
+
+@bug("swap λ2 and λ3")
+def swapped_lambdas(grams, labels, l1, l2, l3):
+    return mtmk(grams, labels, l1, l3, l2)
+
+
+@bug("groups for each task")
+def groups_by_task(grams, labels, *lambdas):
+    return [mtmk([task], [y], *lambdas)[0] for task, y in zip(grams, labels)]
+
+
+@bug("flip the labels")
+def flipped_labels(grams, labels, *lambdas):
+    return mtmk(grams, [-y for y in labels], *lambdas)
+
+
+@bug("α_i y_i")
+def svm_convention(grams, labels, *lambdas):
+    return [alpha * y for alpha, y in zip(mtmk(grams, labels, *lambdas), labels)]
+
+
+@bug("stopped early")
+def three_sweeps(*problem):
+    return mtmk(*problem, method="bcgd", max_iter=3)
+
+
+@bug("stopped early")
+def fifty_gradient_steps(grams, labels, l1, l2, l3):
+    X, to_alpha, groups, pull = first_order(grams, labels, l1)
+    beta, h = np.zeros(X.shape[1]), np.linalg.norm(X, 2) ** 2 / 4
+    for _ in range(50):
+        v = h * beta + pull(beta)
+        beta = np.concatenate([soft(v[g], l2) for g in groups]) / (h + 2 * l3)
+    return to_alpha(beta)
+
+
+@bug(None)
+def truncates_tasks(grams, labels, *lambdas):
+    """Only with unequal tasks: every task is cut to the size of the shortest."""
+    n = min(map(len, labels))
+    alpha = mtmk([[K[:n, :n] for K in task] for task in grams], [y[:n] for y in labels], *lambdas)
+    return [np.pad(a, [(0, 0), (0, len(y) - n)]) for a, y in zip(alpha, labels)]
+
+
+@bug(None)
+def first_task_size(grams, labels, *lambdas):
+    """Only with unequal tasks: every task's loss is divided by the first task's n."""
+    return conic(grams, labels, *lambdas, weight=lambda n: 1 / len(labels[0]))
+
+
+@bug(None)
+def stacks_tasks(grams, labels, *lambdas):
+    """Only with unequal tasks: a crash."""
+    return mtmk(np.array(grams), np.array(labels), *lambdas)
+
+
+@bug(None)
+def normalises_in_place(grams, labels, *lambdas):
+    """It changes its inputs, and answers for the changed ones."""
+    for gram in (gram for task in grams for gram in task):
+        gram /= gram.max() or 1
+    return mtmk(grams, labels, *lambdas)
+
+
+@bug(None)
+def divides_by_zero_norm(*problem):
+    """Only where a kernel is unused: NaN."""
+    alpha = mtmk(*problem)
+    norms = sum(np.linalg.norm(a, axis=1, keepdims=True) for a in alpha)
+    return [a / norms * norms for a in alpha]
+
+
+@bug(None)
+def needs_cholesky(grams, labels, *lambdas):
+    """Only with a singular Gram matrix: a crash."""
+    factors = [[np.linalg.cholesky(gram) for gram in task] for task in grams]
+    return mtmk([[L @ L.T for L in task] for task in factors], labels, *lambdas)
+
+
+@bug(None)
+def four_decimals(*problem):
+    """Only with large kernels: the answer is rounded, as R's jsonlite does by default."""
+    return [alpha.round(4) for alpha in mtmk(*problem)]
+
+
+@bug(None)
+def transposed(*problem):
+    return [alpha.T for alpha in mtmk(*problem)]
+
+
+@bug("collapse to zero", "sparse-kos")
+def kos_starts_at_zero(X, *rest):
+    return kos(X, *rest, start=np.zeros(X.shape[1]))
+
+
+@bug("factor of 2", "sparse-kos")
+def kos_double_lambda(X, y, sigma2, gamma, lam):
+    return kos(X, y, sigma2, gamma, 2 * lam)
+
+
+@bug(None, "sparse-kos")
+def kos_one_step(*arguments):
+    """A single linearised step, with no backtracking."""
+    problem = KOSProblem(*arguments)
+    return lasso_step(*problem.linearise(problem.at(np.ones(problem.p))), problem.lam)

@@ -1,0 +1,34 @@
+"""Our own solvers, behind the same interface as anybody's."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from mtmk_verify.audit.run import audit_solver
+from mtmk_verify.audit.verdict import Audit
+from mtmk_verify.solver.kos import KOSProblem, fit_weights
+from mtmk_verify.solver.objective import Penalty
+from mtmk_verify.solver.problem import Problem
+from mtmk_verify.solver.solve import solve
+
+
+def mtmk(grams: Any, labels: Any, *lambdas: float, **options: Any) -> Any:
+    return solve(Problem(grams, labels), Penalty(*lambdas), **options).alpha
+
+
+def kos(X: Any, y: Any, sigma2: float, gamma: float, lam: float, **options: Any) -> Any:
+    return fit_weights(KOSProblem(X, y, sigma2, gamma, lam), **options).weights
+
+
+SOLVERS = {
+    "MTMK, Newton": ("mtmk", partial(mtmk, method="newton")),
+    "MTMK, block descent (Algorithm 1)": ("mtmk", partial(mtmk, method="bcgd")),
+    "sparse KOS, L-BFGS-B": ("sparse-kos", partial(kos, method="lbfgs")),
+    "sparse KOS, linearised steps": ("sparse-kos", partial(kos, method="linearised")),
+}
+
+
+def audit_own(seed: int = 0) -> Iterator[tuple[str, Audit]]:
+    """Each of `SOLVERS` by name, with its audit."""
+    for name, (model, solver) in SOLVERS.items():
+        yield name, audit_solver(solver, model=model, seed=seed)
