@@ -24,11 +24,16 @@ class Task:
         self.ranks = [factor.rank for factor in factors]
         self.blocks, self.width = _slices(self.ranks), sum(self.ranks)
         # Small factors are copied into one matrix, because calls cost more than their arithmetic.
-        self.small = n * self.width <= min(2**14 * len(factors), 2**21)
+        self.small = n * self.width <= min(2**13 * len(factors), 2**17)
 
     @cached_property
     def _stacked(self) -> np.ndarray:
-        return np.concatenate([factor.rows().T for factor in self.factors])
+        return np.concatenate([np.empty((0, self.n)), *(factor.rows().T for factor in self.factors)])
+
+    @cached_property
+    def spectrum(self) -> np.ndarray:
+        """D² for orthogonal factors, where |f_m|_n = |Dβ_m|."""
+        return np.concatenate([np.empty(0), *(np.asarray(factor.spectrum) for factor in self.factors)])
 
     def columns(self, rows: slice = slice(None)) -> np.ndarray:
         """Φ' at the given rows."""
@@ -54,15 +59,16 @@ class Task:
 class Design:
     def __init__(self, factors: Sequence[Sequence[Factor]], labels: Sequence[np.ndarray]) -> None:
         self.labels, self.n_kernels = labels, len(factors[0])
-        distinct = {tuple(row): len(y) for row, y in zip(factors, labels)}
-        tasks = {row: Task(row, n) for row, n in distinct.items()}
-        self.tasks = [tasks[tuple(row)] for row in factors]
+        keys = [(tuple(row), len(y)) for row, y in zip(factors, labels)]
+        distinct = {key: Task(*key) for key in set(keys)}
+        self.tasks = [distinct[key] for key in keys]
         sizes = [task.n for task in self.tasks]
         self.rows, self.coordinates = _slices(sizes), _slices([task.width for task in self.tasks])
         self.y = np.concatenate(labels)
         self.weight = np.repeat(1 / np.array(sizes), sizes)  # 1/n_t, for each row
         kernels = np.arange(self.n_kernels)
         self.kernel = np.concatenate([kernels.repeat(task.ranks) for task in self.tasks])  # of a coordinate
+        self._recent: dict[tuple[int, ...], Design] = {}
 
     def apply(self, beta: np.ndarray) -> np.ndarray:
         return np.concatenate([task.apply(beta[at]) for task, at in zip(self.tasks, self.coordinates)])
@@ -81,8 +87,12 @@ class Design:
         """The design of the kernels marked in `keep`. Its coordinates here are `keep[self.kernel]`."""
         if keep.all():
             return self
-        kept = np.flatnonzero(keep).tolist()
-        return Design([[task.factors[m] for m in kept] for task in self.tasks], self.labels)
+        kept = tuple(keep.nonzero()[0].tolist())
+        recent = self._recent  # a solver asks for the same few again and again
+        if (design := recent.get(kept)) is None:
+            design = Design([[task.factors[m] for m in kept] for task in self.tasks], self.labels)
+            self._recent = dict([*recent.items()][-2:]) | {kept: design}
+        return design
 
     @cached_property
     def orthogonal(self) -> "Design":
@@ -90,8 +100,12 @@ class Design:
 
     @cached_property
     def spectrum(self) -> np.ndarray:
-        """D² in an orthogonal design, where |f_m|_n = |Dβ_m|."""
-        return np.concatenate([np.asarray(factor.spectrum) for task in self.tasks for factor in task.factors])
+        return np.concatenate([task.spectrum for task in self.tasks])
+
+    @cached_property
+    def tall(self) -> bool:
+        """Whether every task has so many rows and features that conjugate gradients are worth a try."""
+        return all(t.n >= 512 and t.width >= 128 and 2 * max(t.ranks) <= t.n for t in self.tasks)
 
     def weights(self, beta: np.ndarray) -> list[list[np.ndarray]]:
         """β as `[t][m]` weights on the factors as they were before any rotation."""

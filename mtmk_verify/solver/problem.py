@@ -14,6 +14,7 @@ from mtmk_verify.solver.design import Design
 from mtmk_verify.solver.factors import Factor
 from mtmk_verify.solver.kernels import KernelFunction
 from mtmk_verify.solver.labels import signs
+from mtmk_verify.solver.threads import blas_threads
 
 
 class Problem:
@@ -168,9 +169,10 @@ def _factor(
     rows: list[list[Any]], labels: list[np.ndarray], make: Callable[[Any, int], Factor]
 ) -> list[list[Factor]]:
     made = {}
-    for t, (row, y) in enumerate(zip(rows, labels)):
-        for m, item in enumerate(row):
-            if (id(item), len(y)) not in made:
-                with _naming(f"In task {t}, kernel {m}"):
-                    made[id(item), len(y)] = make(item, len(y))
+    with blas_threads(max(map(len, labels))):
+        for t, (row, y) in enumerate(zip(rows, labels)):
+            for m, item in enumerate(row):
+                if (id(item), len(y)) not in made:
+                    with _naming(f"In task {t}, kernel {m}"):
+                        made[id(item), len(y)] = make(item, len(y))
     return [[made[id(item), len(y)] for item in row] for row, y in zip(rows, labels)]

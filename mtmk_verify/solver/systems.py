@@ -24,7 +24,7 @@ class ByRows:
         require_dense(4 * task.n**2)
         K, columns = np.zeros((task.n, task.n)), []
         for factor, block in zip(task.factors, task.blocks):
-            if factor.rank and C[block.start]:
+            if factor.rank:
                 if uniform and 8 * factor.rank >= task.n:
                     blas.daxpy(factor.gram.ravel(), K.ravel(), a=C[block.start])
                 else:
@@ -42,13 +42,15 @@ class ByRows:
         a = lapack.dpotrs(self.lower, self.root * self.task.apply(self.C * g), lower=True)[0]
         return self.C * (g - self.task.adjoint(self.root * a))
 
-    def curvature(self, directions: np.ndarray) -> np.ndarray:
-        half = blas.dtrsm(1.0, self.lower, (_functions(self.task, directions) * self.root).T, lower=True)
+    def curvature(self, task: Task, directions: np.ndarray, C: np.ndarray) -> np.ndarray:
+        half = blas.dtrsm(1.0, self.lower, (_functions(task, directions) * self.root).T, lower=True)
         return half.T.dot(half)
 
 
 class ByColumns:
     """Cholesky of I + Z'Z, for kernels of low rank. Z is formed a few rows at a time."""
+
+    accurate = True
 
     def __init__(self, task: Task, W: np.ndarray, C: np.ndarray) -> None:
         self.task, self.root, self.scale = task, np.sqrt(W), np.sqrt(C)
@@ -76,9 +78,9 @@ class ByColumns:
     def solve(self, g: np.ndarray) -> np.ndarray:
         return self.scale * self._inverse(self.scale * g)
 
-    def curvature(self, directions: np.ndarray) -> np.ndarray:
+    def curvature(self, task: Task, directions: np.ndarray, C: np.ndarray) -> np.ndarray:
         # As a sum of two squares, which cannot cancel: the least |W^½F - Zx|² + |x|².
-        F = _functions(self.task, directions) * self.root
+        F = _functions(task, directions) * self.root
         weighted = F * self.root
         scores = sum(self.task.columns(rows).dot(weighted[:, rows].T) for rows in self.chunks)
         x = self._inverse(self.scale[:, None] * scores).T
@@ -90,14 +92,13 @@ class ByColumns:
 class Iterative:
     """Conjugate gradients, for large tasks whose kernels are nearly orthogonal. Needs orthogonal factors."""
 
-    def __init__(self, task: Task, W: np.ndarray, C: np.ndarray, spectrum: np.ndarray) -> None:
+    def __init__(self, task: Task, W: np.ndarray, C: np.ndarray) -> None:
         self.task, self.W, self.C = task, W, C
-        self.diagonal = W.sum() * spectrum  # about that of Φ'WΦ
         self.accurate = True
 
     def solve(self, g: np.ndarray) -> np.ndarray:
         scale = np.sqrt(self.C)
-        inverse = 1 / (1 + self.C * self.diagonal)
+        inverse = 1 / (1 + self.C * self.W.sum() * self.task.spectrum)  # about the diagonal of (I + Z'Z)⁻¹
         x, r = np.zeros_like(g), scale * g
         p = inverse * r
         size = first = r.dot(p)
@@ -112,9 +113,9 @@ class Iterative:
         self.accurate = False
         return scale * x
 
-    def curvature(self, directions: np.ndarray) -> np.ndarray:
-        M, left = len(self.task.factors), self.diagonal / (1 + self.C * self.diagonal)
-        kernel = np.arange(M).repeat(self.task.ranks)
+    def curvature(self, task: Task, directions: np.ndarray, C: np.ndarray) -> np.ndarray:
+        diagonal, M = self.W.sum() * task.spectrum, len(task.factors)
+        left, kernel = diagonal / (1 + C * diagonal), np.arange(M).repeat(task.ranks)
         return np.block(
             [[np.diag(np.bincount(kernel, left * a * b, M)) for b in directions] for a in directions]
         )
@@ -123,8 +124,12 @@ class Iterative:
 System = ByRows | ByColumns | Iterative
 
 
-def direct(task: Task, W: np.ndarray, C: np.ndarray, uniform: bool) -> System:
-    """The cheaper factorisation. `uniform` says that C is constant within each kernel."""
-    if task.width > task.n and (system := ByRows(task, W, C, uniform)).accurate:
+def choose(task: Task, W: np.ndarray, C: np.ndarray, uniform: bool, iterative: bool) -> System:
+    """The cheapest of the three. `uniform` says that C is constant within each kernel."""
+    if iterative and task.width >= 64:
+        strength = C * W.sum() * task.spectrum
+        if (strength / (1 + strength)).sum() <= task.n / 4:  # else chance alone makes the kernels collinear
+            return Iterative(task, W, C)
+    if task.width > 0.8 * task.n and (system := ByRows(task, W, C, uniform)).accurate:
         return system
     return ByColumns(task, W, C)
