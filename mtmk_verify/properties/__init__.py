@@ -1,0 +1,1 @@
+"""The claim engine, and the ledger of both papers' statements."""

@@ -1,0 +1,209 @@
+"""Judge one case: quickly in floats, or rigorously."""
+
+import math
+import random
+import traceback
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from flint import arb, ctx
+from hypothesis.errors import UnsatisfiedAssumption
+
+from mtmk_verify.properties import rigorous, values
+from mtmk_verify.properties.claims import Body
+from mtmk_verify.properties.probability import STREAM
+from mtmk_verify.properties.reals import Real, Unconfirmable, Undecided, is_short, reals
+from mtmk_verify.properties.statements import (
+    RIGOROUS,
+    Comparison,
+    NotEstablished,
+    Rejected,
+    Vacuous,
+    comparisons,
+    setting,
+)
+
+PRECISIONS = 192, 2400  # bits; the second spans the range of floats
+NOISE = 1e-13  # floats that differ by less, relatively, are tied
+NUDGE = 2.0**-44  # some 250 roundings
+FLOOR = -1e300  # the score of a case that gives the search no direction
+Inputs = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: str  # satisfied, violated, rejected, vacuous, error or unconfirmed
+    score: float = -math.inf  # what the search climbs: negative if satisfied, and positive if not
+    ratio: float | None = None  # how tight: 1 is equality
+    lhs: Any = None
+    relation: str = ""
+    rhs: Any = None
+    detail: str = ""  # what went wrong, or the simulation behind lhs
+    rigorous: bool = False
+
+    @property
+    def statistical(self) -> bool:
+        return self.lhs is not None and bool(self.detail)
+
+
+def _guarded(judge: Callable[[], Outcome], body: Body) -> Outcome:
+    try:
+        with np.errstate(all="raise", under="ignore"), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            warnings.filterwarnings("error", category=UserWarning, message="(?is).*converge")
+            return judge()
+    except (Rejected, UnsatisfiedAssumption):
+        return Outcome("rejected")
+    except Vacuous:
+        return Outcome("vacuous")
+    except NotEstablished as error:
+        return Outcome("error", detail=str(error))
+    except (Exception, SystemExit) as error:
+        home = getattr(getattr(body, "__code__", None), "co_filename", None)
+        lines = [n for f, n in traceback.walk_tb(error.__traceback__) if f.f_code.co_filename == home]
+        return Outcome(
+            "error",
+            detail=f"{type(error).__name__}: {error}" + f" (line {lines[-1]})" * bool(lines)
+            if lines
+            else f"{type(error).__name__}: {error}",
+        )
+
+
+def _sides(comparison: Comparison, read: Callable[[Any], Any]) -> list[tuple[Any, Any]]:
+    lhs, rhs = np.asarray(read(comparison.lhs)), np.asarray(read(comparison.rhs))
+    if lhs.shape != rhs.shape:
+        shapes = lhs.shape, rhs.shape
+        lhs, rhs = np.broadcast_arrays(lhs, rhs)
+        if lhs.shape not in shapes:
+            raise ValueError(f"the two sides have the shapes {shapes[0]} and {shapes[1]}")
+    return list(zip(lhs.ravel().tolist(), rhs.ravel().tolist()))
+
+
+def _tightness(lhs: Any, relation: str, rhs: Any) -> tuple[float, float | None]:
+    """The score and the ratio, for floats or for the midpoints of balls."""
+    small, large = (rhs, lhs) if relation in "≥>" else (lhs, rhs)
+    if small == 0 and large == 0:
+        return FLOOR, None
+    gap = float((small - large) / max(abs(small), abs(large)))
+    if relation == "=":  # a true equation must not hide how tight the inequalities beside it are
+        return (abs(gap) if abs(gap) > NOISE else FLOOR), None
+    if small * large > 0 or (small > 0) == (large > 0) and small != 0 and large != 0:
+        return gap, float(small / large if large > 0 else large / small)
+    # The sides differ in sign, or one is zero: only their distance can guide the search.
+    return math.copysign(1, gap) + math.atan(float(small - large)), 0.0 if small == 0 and large > 0 else None
+
+
+def _worst(outcomes: list[Outcome]) -> Outcome:
+    rank = {"violated": 2, "unconfirmed": 1}
+    return max(outcomes, key=lambda o: (rank.get(o.status, 0), o.score), default=Outcome("vacuous"))
+
+
+def _finite(side: Any) -> Any:
+    array = np.asarray(side)
+    if array.dtype.kind == "c" or side is None:
+        raise TypeError(f"a side is {side}, not a real number")
+    array = array.astype(float)
+    if not np.isfinite(array).all():
+        raise FloatingPointError("a side is NaN" if np.isnan(array).any() else "a side overflows to infinity")
+    return array
+
+
+def estimate(body: Body, inputs: Inputs, stream: int = 0) -> Outcome:
+    """The case in floats. `violated` here is only a suspicion."""
+
+    def judge() -> Outcome:
+        with setting(STREAM, stream):
+            stated = comparisons(body(**values.to_floats(inputs)))
+        outcomes = []
+        for comparison in stated:
+            relation = comparison.relation
+            if pairs := _sides(comparison, _finite):
+                lhs, rhs = max(pairs, key=lambda pair: _tightness(pair[0], relation, pair[1])[0])
+                score, ratio = _tightness(lhs, relation, rhs)
+                suspect = score > NOISE or (
+                    relation in "<>" and (score > -NOISE or any(a == b for a, b in pairs))
+                )
+                status = "violated" if suspect else "satisfied"
+                outcomes.append(Outcome(status, score, ratio, lhs, relation, rhs, comparison.sample))
+        return _worst(outcomes)
+
+    return _guarded(judge, body)
+
+
+def _decide(lhs: Real, relation: str, rhs: Real) -> Outcome:
+    gap = rhs - lhs if relation in "≥>" else lhs - rhs
+    if gap.is_zero or not gap.ball.contains(0):
+        score, ratio = _tightness(lhs.ball.mid(), relation, rhs.ball.mid())
+        violated = gap != 0 if relation == "=" else gap >= 0 if relation in "<>" else gap > 0
+        return Outcome(
+            "violated" if violated else "satisfied", score, ratio, lhs, relation, rhs, rigorous=True
+        )
+    # The balls overlap. If they are narrow the sides are equal as far as anyone can tell.
+    size, radius = lhs.ball.abs_lower().max(rhs.ball.abs_lower()), gap.ball.rad()
+    if ctx.prec < PRECISIONS[-1] and not radius < size * arb(2) ** -100:
+        raise Undecided("the two sides are too close to compare")
+    if not (radius < size * 1e-6 or radius < 1e-12):
+        return Outcome("unconfirmed", detail="the error bounds of the two sides overlap")
+    if relation in "<>":
+        return Outcome("unconfirmed", detail="the two sides of a strict inequality are too close to compare")
+    tight = relation != "=" and size > 0
+    return Outcome(
+        "satisfied", 0 if tight else FLOOR, 1.0 if tight else None, lhs, relation, rhs, rigorous=True
+    )
+
+
+def evaluate(body: Body, inputs: Inputs, read: Callable[[float], Real] = Real.of) -> Outcome:
+    """The case in rationals and balls, hypotheses included."""
+
+    def judge() -> Outcome:
+        stated = comparisons(rigorous.call(body, **values.convert(dict(inputs), read)))
+        return _worst([_decide(a, c.relation, b) for c in stated for a, b in _sides(c, reals)])
+
+    for bits in PRECISIONS:
+        try:
+            with ctx.workprec(bits), setting(RIGOROUS, True):
+                outcome = _guarded(judge, body)
+            return replace(outcome, status="unconfirmed") if outcome.status == "error" else outcome
+        except Unconfirmable as error:
+            reason = str(error)
+            if not isinstance(error, Undecided):
+                break
+    return Outcome("unconfirmed", detail=reason)
+
+
+def confirm(body: Body, inputs: Inputs) -> Outcome:
+    """The rigorous outcome, except that a violation which the rounding of the inputs explains is a tie.
+
+    A strategy may round: a normalised vector, A @ A.T, or the end of st.floats(0, math.sqrt(2)).
+    """
+    outcome = evaluate(body, inputs)
+    if outcome.status != "violated":
+        return outcome
+    numbers = values.floats_in(dict(inputs))
+    gap = outcome.lhs - outcome.rhs
+    if all(map(is_short, numbers)) and (not numbers or gap.is_zero or outcome.score > 1e-9):
+        return outcome
+    for probe in range(3):
+        nudged = evaluate(body, inputs, lambda x, probe=probe: _nudge(x, probe))  # type: ignore[misc]
+        if nudged.status == "satisfied" or (
+            nudged.status == "violated" and abs((nudged.lhs - nudged.rhs - gap).ball) > abs(gap.ball) / 2
+        ):
+            tight = outcome.ratio is not None and abs(outcome.ratio - 1) < 1e-6
+            return replace(
+                outcome, status="satisfied", score=0 if tight else FLOOR, ratio=1.0 if tight else None
+            )
+    return outcome
+
+
+def _nudge(x: float, probe: int) -> Real:
+    """`x` moved a little. Equal entries move alike, so ties and symmetry are kept."""
+    return Real.of(x) * (1 + Real.of(NUDGE * random.Random(f"{abs(float(x))} {probe}").uniform(-1, 1)))
+
+
+def judge_case(body: Body, inputs: Inputs, stream: int = 0) -> Outcome:
+    """The last word on a given case, such as a saved witness."""
+    outcome = estimate(body, inputs, stream)
+    return outcome if outcome.statistical or outcome.status == "error" else confirm(body, inputs)

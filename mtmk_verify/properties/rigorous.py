@@ -1,0 +1,223 @@
+"""Run a claim's own source in rigorous arithmetic.
+
+Passing exact arguments is not enough: `1 / 3`, `1 / len(x)` and `np.sqrt(2)` would still be floats. So the
+source is compiled again with a hook around every constant, name, operator and call. The hooks turn each
+float into a `Real` where it is born, and stop the run where a library hands back a rounded one.
+"""
+
+import ast
+import functools
+import linecache
+import math
+import operator
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType
+from typing import Any
+
+import numpy as np
+from flint import arb
+
+from mtmk_verify.properties import values
+from mtmk_verify.properties.reals import Number, Real, Unconfirmable, is_short, reals
+from mtmk_verify.properties.routines import ARITHMETIC, EXACT, ROUTINES, power
+
+ROUNDING = Real.of(2.0**-48)  # the relative error allowed for in a float made outside the claim
+_HOOKS = "__rigorous__"
+_LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")), "<frozen")
+_NATIVE = {f"{__package__}.{name}" for name in ("statements", "matrices", "probability")}
+_OPERATORS = {"Add": "add", "Sub": "sub", "Mult": "mul", "MatMult": "matmul", "Div": "truediv", "Pow": "pow"}
+
+
+def _constant(x: float) -> Real:
+    if x in (math.pi, math.e):
+        return Real(arb.pi() if x == math.pi else arb.const_e())
+    return Real.of(x) if is_short(float(x)) else Real.of(x).widened(Real.of(x) * ROUNDING)
+
+
+def _is_integral(x: Any) -> bool:
+    return isinstance(x, np.ndarray) and x.dtype.kind in "iu"
+
+
+def _without_overflow(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """Integer arrays computed with Python's unbounded integers."""
+    wide = values.walk(args, lambda x: x.astype(object) if _is_integral(x) else x)
+    if (
+        function in ARITHMETIC
+        and function is not np.einsum
+        and isinstance(wide[0], list | tuple | range | int)
+    ):
+        wide = (np.array(wide[0], dtype=object), *wide[1:])
+    result = function(*wide, **kwargs)
+    if isinstance(result, np.ndarray) and result.dtype == object:
+        fits = result.size and all(type(x) is int and abs(x) < 2**62 for x in result.flat)
+        return result.astype(int) if fits else result
+    return result
+
+
+def literal(x: float) -> Any:
+    return Real.of(x) if math.isfinite(x) else x
+
+
+def value(x: Any) -> Any:
+    """A name, attribute or item that was read. A float here was made outside the claim."""
+    if isinstance(x, values.FLOAT) or (isinstance(x, np.ndarray) and x.dtype.kind == "f"):
+        return values.convert(x, _constant)
+    if isinstance(x, complex | np.complexfloating) or (isinstance(x, np.ndarray) and x.dtype.kind == "c"):
+        raise Unconfirmable("complex numbers are not available")
+    return int(x) if isinstance(x, np.integer) else x
+
+
+def attribute(owner: Any, name: str) -> Any:
+    if isinstance(owner, Real) and not hasattr(owner, name):  # as a NumPy scalar has .sum() and .T
+        owner = np.array(owner)
+    getter = getattr(type(owner), name, None)
+    if isinstance(getter, property | functools.cached_property) and not isinstance(owner, Real):
+        function = getter.fget if isinstance(getter, property) else getter.func
+        if _is_users(function):
+            return call(function, owner)
+    return value(getattr(owner, name))
+
+
+def operand(x: Any) -> Any:
+    """The right side of `/=` or `**=`."""
+    return reals(x) if isinstance(x, Number | np.ndarray) else x
+
+
+def operate(name: str, a: Any, b: Any) -> Any:
+    function = getattr(operator, name)
+    if not all(isinstance(x, Real | Number | np.ndarray) for x in (a, b)):
+        return function(a, b)
+    if name == "truediv":
+        return reals(a) / reals(b)
+    if name == "pow" and not (_is_integral(a) and isinstance(b, int)):
+        return power(a, b)
+    return _without_overflow(function, a, b) if _is_integral(a) or _is_integral(b) else function(a, b)
+
+
+def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Call a function of the user's in rigorous form, a known routine by its counterpart, or any with care."""
+    owner = getattr(function, "__self__", None)
+    if isinstance(function, functools.partial):
+        return call(function.func, *function.args, *args, **function.keywords | kwargs)
+    if isinstance(function, functools._lru_cache_wrapper):
+        return call(function.__wrapped__, *args, **kwargs)
+    if isinstance(function, MethodType) and _is_users(function.__func__):
+        return call(function.__func__, owner, *args, **kwargs)
+    if _is_users(method := type(function).__call__):
+        return call(method, function, *args, **kwargs)
+    if _is_users(function):
+        return _recompiled(function)(*args, **kwargs)
+    if isinstance(owner, np.random.Generator | np.random.RandomState):  # seeded draws are data
+        return values.convert(function(*values.to_floats(args), **values.to_floats(kwargs)), Real.of)
+    if isinstance(owner, np.ndarray):
+        if function.__name__ == "astype" and np.dtype(args[0]).kind == "f":
+            return reals(owner)
+        twin = getattr(np, function.__name__, None)
+        if twin is not np.sort and (twin in ROUTINES or twin in ARITHMETIC or twin in (np.mean, np.var)):
+            return call(twin, owner, *args, **kwargs)
+    return _library_call(function, [_argument(x) for x in args], {k: _argument(x) for k, x in kwargs.items()})
+
+
+def _argument(x: Any) -> Any:
+    if isinstance(x, FunctionType | BuiltinFunctionType | np.ufunc):  # a callback, as for map or sorted
+        return functools.partial(call, x)
+    return values.convert(x, _constant) if type(x) in (list, tuple) and values.floats_in(x) else x
+
+
+def _library_call(function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+    if (
+        getattr(function, "__module__", None) in _NATIVE
+        or getattr(function, "__closure__", None)
+        and function.__globals__["__name__"] in _NATIVE
+    ):
+        return function(*args, **kwargs)
+    if kwargs.get("dtype") is not None and np.dtype(kwargs["dtype"]).kind == "f":
+        return reals(_library_call(function, args, {k: x for k, x in kwargs.items() if k != "dtype"}))
+    if function in (np.array, np.asarray) and args[1:] and np.dtype(args[1]).kind == "f":
+        return reals(args[0])
+    if function in (np.empty, np.empty_like):
+        function = np.zeros if function is np.empty else np.zeros_like
+    if function in ROUTINES:
+        return ROUTINES[function](*args, **kwargs)
+    result = (
+        _without_overflow(function, *args, **kwargs) if function in ARITHMETIC else function(*args, **kwargs)
+    )
+    if not values.floats_in(result):
+        return value(result)
+    if function in EXACT:
+        return values.convert(result, Real.of)
+    if function in (np.mean, np.var, np.median, np.average):  # of integers
+        return function(reals(args[0]), *args[1:], **kwargs)
+    if isinstance(getattr(function, "__self__", None), dict):
+        return values.convert(result, _constant)
+    raise Unconfirmable(f"{getattr(function, '__name__', 'a routine')} works in floats only")
+
+
+def _is_users(function: Any) -> bool:
+    """Whether `function` is Python code of a claim's author, and not of a library or of this engine."""
+    if not isinstance(function, FunctionType) or (module := function.__globals__.get("__name__")) in _NATIVE:
+        return False
+    if str(module).startswith("mtmk_verify."):
+        return module != Real.__module__ and module != __name__
+    return not function.__code__.co_filename.startswith(_LIBRARIES)
+
+
+class _Instrument(ast.NodeTransformer):
+    def hook(self, name: str, *args: ast.expr, keywords: Any = ()) -> ast.Call:
+        hook = ast.Attribute(ast.Name(_HOOKS, ast.Load()), name, ast.Load())
+        return ast.Call(hook, list(args), list(keywords))
+
+    def visit(self, node: Any) -> Any:
+        if isinstance(node, ast.pattern):
+            return node
+        self.generic_visit(node)
+        match node:
+            case ast.Constant(value=float()):
+                hooked = self.hook("literal", node)
+            case ast.Name(ctx=ast.Load()) | ast.Subscript(ctx=ast.Load()) | ast.Constant(value=complex()):
+                hooked = self.hook("value", node)
+            case ast.Attribute(ctx=ast.Load()):
+                hooked = self.hook("attribute", node.value, ast.Constant(node.attr))
+            case ast.BinOp() if name := _OPERATORS.get(type(node.op).__name__):
+                hooked = self.hook("operate", ast.Constant(name), node.left, node.right)
+            case ast.Call():
+                hooked = self.hook("call", node.func, *node.args, keywords=node.keywords)
+            case ast.AugAssign(op=ast.Div() | ast.Pow()):
+                node.value = self.hook("operand", node.value)
+                return node
+            case _:
+                return node
+        return ast.copy_location(hooked, node)
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield constant
+            yield from _nested(constant)
+
+
+@functools.cache
+def _compile(source: str, filename: str) -> list[tuple[CodeType, CodeType]]:
+    """Each function in a file, as written and with hooks."""
+    hooked = ast.fix_missing_locations(_Instrument().visit(ast.parse(source)))
+    return list(zip(*(_nested(compile(tree, filename, "exec")) for tree in (source, hooked)), strict=True))
+
+
+def _recompiled(function: FunctionType) -> Callable[..., Any]:
+    code = function.__code__
+    if _HOOKS in function.__globals__:
+        return function
+    pairs = _compile("".join(linecache.getlines(code.co_filename, function.__globals__)), code.co_filename)
+    place = code.co_qualname, code.co_firstlineno
+    found = [pair for pair in pairs if (pair[0].co_qualname, pair[0].co_firstlineno) == place]
+    if len(found) > 1:  # several lambdas on one line
+        found = [pair for pair in found if pair[0] == code]
+    if not found:
+        raise Unconfirmable(f"the source of {function.__name__} is not available")
+    scope = function.__globals__ | {_HOOKS: sys.modules[__name__]}
+    twin = FunctionType(found[0][1], scope, function.__name__, function.__defaults__, function.__closure__)
+    twin.__kwdefaults__ = function.__kwdefaults__
+    return twin

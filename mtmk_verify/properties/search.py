@@ -1,0 +1,196 @@
+"""Search for a counterexample: sample, climb towards the tightest case, and shrink what is found."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from random import Random
+from typing import Any
+
+from mtmk_verify.properties import cases, choices
+from mtmk_verify.properties.cases import Outcome
+from mtmk_verify.properties.choices import Tape
+from mtmk_verify.properties.claims import Claim
+
+SAMPLING = 0.3  # the share of the budget spent before climbing
+ROUNDS = (8, 0.25), (3, 0.2), (1, 0.25)  # how many climbs go on, and the share of the budget they get
+RIGOROUS_COST = 4  # what a confirmation takes from the budget, in cases
+SHRINKING = 400  # cases
+
+
+@dataclass(frozen=True)
+class Case:
+    tape: Tape
+    inputs: dict[str, Any]
+    outcome: Outcome
+    stream: int = 0
+
+    @property
+    def score(self) -> float:
+        return self.outcome.score
+
+
+class Found(Exception):
+    def __init__(self, case: Case) -> None:
+        self.case = case
+
+
+class Search:
+    """After `run`: `witness` if there is one, and otherwise what was seen."""
+
+    def __init__(self, claim: Claim, seed: int, budget: int) -> None:
+        assert claim.body
+        self.body, self.strategies, self.budget = claim.body, claim.strategies, budget
+        self.rng = Random(f"{seed} {claim.id}")
+        self.seen: dict[tuple[Any, ...], Case] = {}
+        self.spent = self.draws = 0
+        self.witness: Case | None = None
+
+    @property
+    def counts(self) -> Counter[str]:
+        """The number of distinct cases with each status."""
+        return Counter(case.outcome.status for case in self.seen.values())
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether the draws kept repeating, as they do in a small finite domain."""
+        return self.draws >= 10 * len(self.seen)
+
+    def ranked(self, status: str = "satisfied") -> list[Case]:
+        """The cases with that status, the tightest first."""
+        return sorted((c for c in self.seen.values() if c.outcome.status == status), key=lambda c: -c.score)
+
+    def run(self) -> None:
+        try:
+            self._sample()
+            climbers = self._starts()
+            for count, share in ROUNDS:
+                climbers = [
+                    self._climb(c, share * self.budget / len(climbers[:count])) for c in climbers[:count]
+                ]
+                climbers.sort(key=lambda case: -case.score)
+            self._audit()
+        except Found as found:
+            self.witness = self._shrink(found.case)
+
+    def _try(self, tape: Tape, smallness: float = 0.0) -> Case:
+        """The case on `tape`, confirmed if floats say that it is a violation."""
+        self.spent += 1
+        self.draws += 1
+        inputs, played = choices.draw(self.strategies, tape, self.rng, smallness)
+        if (key := _key(played)) not in self.seen:
+            stream = self.rng.getrandbits(52)
+            outcome = Outcome("rejected") if inputs is None else cases.estimate(self.body, inputs, stream)
+            self.seen[key] = case = Case(played, inputs or {}, outcome, stream)
+            if outcome.status == "violated" and not outcome.statistical:
+                self._record(case, cases.confirm(self.body, case.inputs))
+        return self.seen[key]
+
+    def _record(self, case: Case, outcome: Outcome) -> Case:
+        self.spent += RIGOROUS_COST
+        self.seen[_key(case.tape)] = case = replace(case, outcome=outcome)
+        return case
+
+    def _probe(self, tape: Tape, smallness: float = 0.0) -> Case:
+        if (case := self._try(tape, smallness)).outcome.status == "violated":
+            raise Found(case)
+        return case
+
+    def _sample(self) -> None:
+        """Random cases, small ones first. Where hypotheses are seldom met, up to five times as many."""
+        target, valid = SAMPLING * self.budget, 0
+        while self.spent < target or (valid < target / 3 and self.spent < 5 * target):
+            case = self._probe([], smallness=max(0.1, 1 - 2 * self.spent / target))
+            valid += case.outcome.status == "satisfied"
+
+    def _starts(self) -> list[Case]:
+        """The tightest cases, but few of those at equality, which often lie on a plateau."""
+        distinct = list({round(case.score, 9): case for case in self.ranked()}.values())
+        return distinct[:5] + self.rng.sample(distinct[5:], min(3, len(distinct[5:])))
+
+    def _climb(self, case: Case, budget: float) -> Case:
+        """A (1+1) evolution strategy on the tape, which follows up each step that pays."""
+        end, size = self.spent + budget, 0.2
+        while self.spent < end and case.tape:
+            rival = self._probe(self._mutate(case.tape, size))
+            size = min(size * 1.5, 0.5) if rival.score > case.score else size * 0.95 if size > 1e-3 else 0.3
+            while rival.score > case.score + 1e-12 and self.spent < end:
+                case, rival = rival, self._probe(_extrapolate(case.tape, rival.tape))
+            if rival.score >= case.score - 1e-14:
+                case = rival
+        return case
+
+    def _mutate(self, tape: Tape, size: float) -> Tape:
+        rng, edited = self.rng, list(tape)
+        kind = rng.random()
+        if kind < 0.2:  # every float a little
+            size /= len(tape) ** 0.5
+            edited = [choices.step(c, rng, size) if isinstance(c.low, float) else c for c in tape]
+            if edited != tape:
+                return edited
+        free = [i for i, choice in enumerate(tape) if choice.low != choice.high] or [0]
+        for i in rng.choices(free, k=rng.choice([1, 1, 1, 2, 2, 3])):
+            if kind < 0.7:
+                edited[i] = choices.step(tape[i], rng, size * 10 ** rng.uniform(-0.5, 0.7))
+            elif kind < 0.9:
+                edited[i] = choices.fresh(tape[i], rng, rng.choice(["uniform", "wide", "round", "end"]))
+            else:  # extremes often lie where two numbers agree
+                twin = rng.choice([c for c in tape if type(c.low) is type(tape[i].low)])
+                edited[i] = tape[i].at(twin.value * rng.choice([1, 1, -1]))
+        return edited
+
+    def _audit(self) -> None:
+        """Floats can also hide a violation, or flatter a ratio: redo a few cases, and the tightest, rigorously."""
+        satisfied = self.ranked()
+        spot = self.rng.sample(satisfied, min(3, len(satisfied)))
+        for turn in range(12 if satisfied else 0):
+            case = spot[turn] if turn < len(spot) else next(iter(self.ranked()), spot[0])
+            if case.outcome.rigorous or case.outcome.statistical:
+                continue
+            outcome = cases.confirm(self.body, case.inputs)
+            if outcome.status == "violated":
+                raise Found(self._record(case, outcome))
+            if outcome.status != "unconfirmed":
+                self._record(case, outcome)
+            elif turn >= len(spot):
+                return
+
+    def _shrink(self, case: Case) -> Case:
+        """The plainest confirmed witness that small edits reach."""
+        end = self.draws + min(SHRINKING, self.budget)
+        before = None
+        while case is not before:
+            before, position = case, 0
+            while position < len(case.tape) and self.draws < end:
+                for tape in _simplifications(case.tape, position):
+                    rival = self._try(tape)
+                    if rival.outcome.status == "violated" and len(rival.tape) <= len(case.tape):
+                        if _key(rival.tape) != _key(case.tape):
+                            case = rival
+                        break
+                position += 1
+        return case
+
+
+def _key(tape: Tape) -> tuple[Any, ...]:
+    return tuple(choice.value for choice in tape)
+
+
+def _extrapolate(old: Tape, new: Tape) -> Tape:
+    """Twice the step from `old` to `new` again."""
+    if len(old) != len(new):
+        return new
+    return [
+        b if a.value == b.value or isinstance(b.low, bool) else b.at(_onward(a.value, b.value))
+        for a, b in zip(old, new)
+    ]
+
+
+def _onward(a: Any, b: Any) -> Any:
+    return b * (b / a) ** 2 if isinstance(b, float) and a * b > 0 and 1e-9 < b / a < 0.7 else b + 2 * (b - a)
+
+
+def _simplifications(tape: Tape, position: int) -> Iterator[Tape]:
+    if tape[position].value is True:  # in a list, this says that an element follows
+        yield [*tape[:position], *tape[position + 2 :]]
+    for choice in choices.simpler(tape[position]):
+        yield [*tape[:position], choice, *tape[position + 1 :]]
