@@ -1,0 +1,87 @@
+"""Lemma 1: when zero minimises f(w) = ½ w'Qw − β'w + (λ/2)|w|₁ on [−1, 1]^p."""
+
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+
+import mtmk_verify as mv
+from mtmk_verify.properties import strategies as some
+from mtmk_verify.solver import kos
+
+P = some.size("p", 1, 4)
+PROBLEM = {"source": "Lemma 1", "Q": some.psd_matrices(P), "beta": some.factors(P, 1).map(np.ravel)}
+ONLY_ZERO = r"f(w) > f(0) \text{ for all } w \ne 0"
+
+
+@mv.in_floats
+def minimiser(Q: Any, beta: Any, lam: Any) -> Any:
+    return kos.lasso_step(Q, beta, lam)
+
+
+def gain_and_cost(Q: Any, beta: Any, lam: Any, w: Any) -> tuple[Any, Any]:
+    """f(w) = cost − gain, and f(0) = 0."""
+    return beta @ w, w @ Q @ w / 2 + lam / 2 * np.sum(abs(w))
+
+
+@mv.claim(
+    "kos.L1",
+    hypotheses="Q is positive semi-definite, and λ = multiple · 2|β|∞.",
+    statement=r"\lambda \ge 2 \|\beta\|_\infty \implies f(0) \le f(w) \text{ for all } w \in [-1,1]^p",
+    sharp=1.0,
+    multiple=st.floats(1, 4),
+    w=some.arrays(P),
+    **PROBLEM,
+)
+def zero_minimises(Q: Any, beta: Any, multiple: Any, w: Any) -> Any:
+    """From λ = 2|β|∞ on, zero minimises the lasso step, and our solver returns it."""
+    lam = multiple * 2 * np.max(abs(beta))
+    return mv.eq(minimiser(Q, beta, lam), 0), mv.leq(*gain_and_cost(Q, beta, lam, w))
+
+
+@mv.claim(
+    "kos.L1.converse",
+    hypotheses="Q is positive semi-definite, β ≠ 0, and λ = multiple · 2|β|∞.",
+    statement=r"\lambda < 2 \|\beta\|_\infty \implies f(\hat w) < f(0)",
+    sharp=1.0,
+    multiple=st.floats(0, 1 - 1e-9),
+    **PROBLEM,
+)
+def converse(Q: Any, beta: Any, multiple: Any) -> Any:
+    """Below that threshold, what our solver returns is better than zero."""
+    mv.assume(np.any(beta != 0))
+    lam = multiple * 2 * np.max(abs(beta))
+    return mv.gt(*gain_and_cost(Q, beta, lam, minimiser(Q, beta, lam)))
+
+
+@mv.claim(
+    "kos.L1.unique",
+    hypotheses="Q is positive semi-definite, and λ = multiple · 2|β|∞.",
+    statement=r"\lambda \ge 2 \|\beta\|_\infty \implies " + ONLY_ZERO,
+    expected="refuted",
+    repair="Ask for λ > 2|β|∞, or say “a minimising w”.",
+    survives="Yes: the lemma only sets the top of the grid for λ, and neither theorem uses it.",
+    regression=[{"Q": np.zeros((1, 1)), "beta": np.ones(1), "multiple": 1.0, "w": np.ones(1)}],
+    multiple=st.floats(1, 4),
+    w=some.arrays(P),
+    **PROBLEM,
+)
+def unique(Q: Any, beta: Any, multiple: Any, w: Any) -> Any:
+    """Zero is the only minimiser, as the words “the minimizing w” suggest."""
+    mv.assume(np.any(w != 0) and np.any(beta != 0))
+    return mv.lt(*gain_and_cost(Q, beta, multiple * 2 * np.max(abs(beta)), w))
+
+
+@mv.claim(
+    "kos.L1.unique.repaired",
+    hypotheses="Q is positive semi-definite, and λ = 2|β|∞ + excess.",
+    statement=r"\lambda > 2 \|\beta\|_\infty \implies " + ONLY_ZERO,
+    sharp=1.0,
+    excess=some.scales(1e-9, 10),
+    w=some.arrays(P),
+    **PROBLEM,
+)
+def unique_repaired(Q: Any, beta: Any, excess: Any, w: Any) -> Any:
+    """Strictly above the threshold, zero is the only minimiser."""
+    mv.assume(np.any(w != 0))
+    return mv.lt(*gain_and_cost(Q, beta, 2 * np.max(abs(beta)) + excess, w))

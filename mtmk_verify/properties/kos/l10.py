@@ -1,0 +1,11 @@
+"""Lemma 10: the covering number of a ball in the RKHS."""
+
+import mtmk_verify as mv
+
+mv.unchecked(
+    "kos.L10",
+    "It is quoted from another paper, and its constant C is not specified.",
+    title="The ball H_τ has a covering number of at most exp(Cτ²/ε²).",
+    source="Lemma 10",
+    statement=r"\sup_Z M(Z) \le e^{C\tau^2/\varepsilon^2}",
+)

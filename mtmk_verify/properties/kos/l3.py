@@ -1,0 +1,70 @@
+"""Lemma 3: bounds on the norm of the ridge solution f̂, checked on what our solver returns."""
+
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+
+import mtmk_verify as mv
+from mtmk_verify.properties import strategies as some
+from mtmk_verify.properties.kos.setting import (
+    ROWS,
+    theta,
+)
+from mtmk_verify.solver import kos
+
+FIT = {
+    "source": "Lemma 3",
+    "hypotheses": "Any kernel, given by its features Φ(x_i), with κ their largest norm; both classes; γ > 0.",
+    "features": some.factors(ROWS, st.integers(1, 3)),
+    "y": some.labels(ROWS),
+    "gamma": some.scales(1e-6, 1e4),
+}
+
+
+@mv.in_floats
+def coefficients(features: Any, y: Any, gamma: Any) -> Any:
+    return kos.ridge(features @ features.T, kos.scores(y), gamma)
+
+
+def fitted_norm(features: Any, y: Any, gamma: Any) -> Any:
+    """|f̂|_H from our solver, within the error that the residual of (A + nγI)α = Yθ̂ allows."""
+    n, alpha = len(y), coefficients(features, y, gamma)
+    centred = features - np.mean(features, axis=0)
+    f = centred.T @ alpha
+    residual = np.where(y > 0, *theta(np.sum(y > 0) / n)) - centred @ f - n * gamma * alpha
+    return mv.within(mv.norm(f), mv.norm(residual) / (2 * np.sqrt(n * gamma)))
+
+
+def kappa_of(features: Any) -> Any:
+    return np.sqrt(np.max(np.sum(features**2, axis=1)))
+
+
+@mv.claim(
+    "kos.L3", statement=r"\|\hat f\|_H \le 1/\sqrt{\gamma}", rests_on=["kos.L7.moments"], sharp=0.5, **FIT
+)
+def root_gamma(features: Any, y: Any, gamma: Any) -> Any:
+    """The norm of f̂ is at most 1/√γ."""
+    return mv.leq(fitted_norm(features, y, gamma), 1 / np.sqrt(gamma))
+
+
+@mv.claim("kos.L3.kappa", statement=r"\|\hat f\|_H \le 2\kappa/\gamma", rests_on=["kos.L2"], sharp=0.5, **FIT)
+def two_kappa(features: Any, y: Any, gamma: Any) -> Any:
+    """The norm of f̂ is at most 2κ/γ."""
+    return mv.leq(fitted_norm(features, y, gamma), 2 * kappa_of(features) / gamma)
+
+
+@mv.claim(
+    "kos.L3.sharp",
+    statement=r"\|\hat f\|_H \le \frac{s}{s^2 + \gamma}, \quad s = \min(\sqrt{\gamma}, \kappa)",
+    sharp=1.0,
+    regression=[
+        {"features": np.array([[0.5], [-0.5]]), "y": np.array([1.0, -1.0]), "gamma": gamma}
+        for gamma in (0.25, 4.0)
+    ],
+    **FIT,
+)
+def sharp(features: Any, y: Any, gamma: Any) -> Any:
+    """The sharp bound: 1/(2√γ) for γ ≤ κ², and κ/(κ² + γ) beyond."""
+    s = min(np.sqrt(gamma), kappa_of(features))
+    return mv.leq(fitted_norm(features, y, gamma), s / (s**2 + gamma))

@@ -1,0 +1,99 @@
+"""Lemma 5: the union bound over the nets, with Hoeffding's inequality for each member."""
+
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+
+import mtmk_verify as mv
+from mtmk_verify.properties import strategies as some
+from mtmk_verify.properties.kos.setting import (
+    every_tail,
+    tail_at,
+)
+
+SIZES = {"B": some.scales(1, 10), "eps": some.scales(1e-2, 1e4)}
+SIGNS = {
+    "source": "Proof of Lemma 5",
+    "hypotheses": "ψ_i = σ_i · 4B² · gaps_i, with fair signs σ_i and |gaps_i| ≤ 1. All signs are enumerated.",
+    "gaps": some.arrays(st.integers(1, 6)),
+}
+HOEFFDING = r"P_\sigma\left(n^{-1} \sum_i \psi_i > \varepsilon/4\right) \le e^{-n\varepsilon^2/(%d B^4)}"
+
+mv.unchecked(
+    "kos.L5",
+    "Its constant C1 is not specified. The two explicit steps of its proof are checked on their own.",
+    title="The largest gap over the nets has a Gaussian tail.",
+    source="Lemma 5",
+    statement=r"P\left(\max_{j,l} \{\tilde R_{emp} - \tilde R'_{emp}\}(f_j, \beta_l) > \varepsilon/4\right)"
+    r" \le N_\varepsilon\, e^{-n\varepsilon^2/(128 B^4)}",
+    rests_on=["kos.L5.hoeffding", "kos.L5.net", "kos.L10"],
+)
+
+
+def signed_means(B: Any, gaps: Any) -> tuple[Any, Any]:
+    """The mean of the ψ_i for each choice of signs, and the probabilities of those choices."""
+    signs = np.array(list(itertools.product([1, -1], repeat=len(gaps))))
+    return signs @ (4 * B**2 * gaps) / len(gaps), np.ones(len(signs)) / len(signs)
+
+
+@mv.claim(
+    "kos.L5.hoeffding",
+    statement=HOEFFDING % 128,
+    expected="refuted",
+    repair="Put 512 for 128: each ψ_i ranges over an interval of length 8B², not 4B².",
+    survives="Yes: Theorems 1 and 2 leave the constant in the exponent unspecified.",
+    rests_on=["kos.S3.range"],
+    regression=[{"B": 2.0, "gaps": np.ones(1), "eps": 48.0}],
+    **SIGNS | SIZES,
+)
+def hoeffding(B: Any, gaps: Any, eps: Any) -> Any:
+    """The Hoeffding step, with the printed constant 128."""
+    return mv.tail(tail_at(eps / 4, *signed_means(B, gaps)), np.exp(-len(gaps) * eps**2 / (128 * B**4)))
+
+
+@mv.claim("kos.L5.hoeffding.repaired", statement=HOEFFDING % 512, effort=0.5, B=SIZES["B"], **SIGNS)
+def hoeffding_repaired(B: Any, gaps: Any) -> Any:
+    """The Hoeffding step with 512, for every ε > 0."""
+    means, masses = signed_means(B, gaps)
+    return every_tail(4 * means, masses, lambda eps: np.exp(-len(gaps) * eps**2 / (512 * B**4)))
+
+
+@mv.claim(
+    "kos.L5.net",
+    source="Proof of Lemma 5",
+    hypotheses="K is the size of the smallest ε/c-net of I_τ = [−B, B], with c = 64B.",
+    statement=r"K \le 1 + 2B/\varepsilon",
+    expected="refuted",
+    repair="The count is for radius ε, but the net has radius ε/c. It takes ⌊64B²/ε⌋ + 1 points.",
+    survives="Yes: N_ε grows by a factor of at most 32B, which the constants of Theorems 1 and 2 absorb.",
+    regression=[{"B": 2.0, "eps": 1.0}],
+    **SIZES,
+)
+def net(B: Any, eps: Any) -> Any:
+    """The net of the intercepts has at most 1 + 2B/ε points.
+
+    K open intervals of length 2ε/c cover [−B, B] only if their total length is above 2B.
+    """
+    c = 64 * B
+    return mv.leq(math.floor(2 * B / (2 * eps / c)) + 1, 1 + 2 * B / eps)
+
+
+@mv.claim(
+    "kos.L5.net.repaired",
+    source="Proof of Lemma 5",
+    hypotheses="β = position · B, and the β_l are the midpoints of K equal cells of [−B, B].",
+    statement=r"K = \lfloor 64B^2/\varepsilon \rfloor + 1 \implies \min_l |\beta - \beta_l| < \varepsilon/c",
+    sharp=1.0,
+    effort=0.5,
+    position=st.floats(-1, 1),
+    **SIZES,
+)
+def net_repaired(B: Any, eps: Any, position: Any) -> Any:
+    """⌊64B²/ε⌋ + 1 evenly spaced points are an ε/c-net of the intercepts."""
+    K, beta = math.floor(64 * B**2 / eps) + 1, position * B
+    width = 2 * B / K
+    cell = min(math.floor((beta + B) / width), K - 1)
+    return mv.lt(abs(beta - (-B + (cell + 1 / 2) * width)), eps / (64 * B))

@@ -1,0 +1,98 @@
+"""Theorem S.3: the least modified empirical risk is seldom far above the least risk."""
+
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+
+import mtmk_verify as mv
+from mtmk_verify.properties.kos.setting import (
+    ANY_LAW,
+    ON_ANY_LAW,
+    PRIORS,
+    RADII,
+    Sample,
+    every_tail,
+    radius,
+    shares,
+    theta,
+)
+
+EVENT = r"P\left(\tilde R_{emp}(\tilde f, \tilde\beta) - R(f^*, \beta^*) > \varepsilon\right) \le "
+PAIR = {"f": st.floats(-1, 1), "beta": st.floats(-1, 1)}
+
+
+def overshoot(n: int, pi: Any, tau: Any, x: Any) -> tuple[Any, Any]:
+    """The values of R̃_emp(f̃, β̃) − R(f*, β*), and their probabilities."""
+    share, masses = shares(n, pi)
+    samples = Sample.on_two_points(pi, x, share), Sample.on_two_points(pi, x, pi)
+    empirical, true = (each.modified_risk(each.least_squares(each.z_star, tau)) for each in samples)
+    return empirical - true, masses
+
+
+def bound(n: Any, B: Any, eps: Any) -> Any:
+    return 2 * np.exp(-n * eps**2 / (16 * B**4))
+
+
+@mv.claim(
+    "kos.S3",
+    source="Theorem S.3",
+    hypotheses=ON_ANY_LAW,
+    statement=EVENT + r"2 e^{-n\varepsilon^2/(16 B^4)}",
+    rests_on=["kos.S3.hoeffding"],
+    bites=mv.Bites(lambda n: bound(n, 2, 0.1), "B = 2, ε = 0.1"),
+    effort=0.2,
+    **ANY_LAW | {"n": st.integers(1, 400)},
+)
+def theorem(n: int, pi: Any, tau: Any, x: Any) -> Any:
+    """Theorem S.3 as printed.
+
+    It is very loose: see kos.S3.stronger.
+    """
+    return every_tail(*overshoot(n, pi, tau, x), lambda eps: bound(n, radius(pi, tau), eps))
+
+
+@mv.claim(
+    "kos.S3.stronger",
+    source="Theorem S.3",
+    hypotheses=ON_ANY_LAW,
+    statement=EVENT + r"e^{-n\varepsilon^2/(8 B^4)}",
+    effort=0.3,
+    **ANY_LAW,
+)
+def stronger(n: int, pi: Any, tau: Any, x: Any) -> Any:
+    """Theorem S.3 holds without the factor 2, and with twice the exponent."""
+    return every_tail(*overshoot(n, pi, tau, x), lambda eps: np.exp(-n * eps**2 / (8 * radius(pi, tau) ** 4)))
+
+
+@mv.claim(
+    "kos.S3.hoeffding",
+    source="Proof of Theorem S.3",
+    hypotheses=f"{ON_ANY_LAW} The pair (f · τ, beta · B) is any fixed one.",
+    statement=r"P\left(|\tilde R_{emp} - R|(f, \beta) > \varepsilon\right) \le 2 e^{-n\varepsilon^2/(16 B^4)}",
+    rests_on=["kos.S3.range"],
+    effort=0.4,
+    **ANY_LAW | PAIR,
+)
+def hoeffding(n: int, pi: Any, tau: Any, x: Any, f: Any, beta: Any) -> Any:
+    """The Hoeffding step, for any fixed f and β."""
+    (share, masses), B = shares(n, pi), radius(pi, tau)
+    empirical, true = (Sample.on_two_points(pi, x, s).modified_risk(f * tau, beta * B) for s in (share, pi))
+    return every_tail(abs(empirical - true), masses, lambda eps: bound(n, B, eps))
+
+
+@mv.claim(
+    "kos.S3.range",
+    source="Proofs of Theorem S.3 and Lemma 5",
+    hypotheses="f(x) = f · κτ and β = beta · B.",
+    statement=r"|y^\top\theta^* - \beta - f(x)|^2 \le 4B^2",
+    sharp=1.0,
+    effort=0.3,
+    pi=PRIORS,
+    tau=RADII,
+    **PAIR,
+)
+def loss_range(pi: Any, tau: Any, f: Any, beta: Any) -> Any:
+    """The loss is at most 4B²."""
+    B = radius(pi, tau)
+    return [mv.leq((score - beta * B - f * tau) ** 2, 4 * B**2) for score in theta(pi)]
