@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx
+from flint import ctx
 from hypothesis.errors import UnsatisfiedAssumption
 
+from mtmk_verify.errors import InputError
 from mtmk_verify.properties import rigorous, values
 from mtmk_verify.properties.claims import Body
 from mtmk_verify.properties.probability import STREAM
@@ -62,14 +63,16 @@ def _guarded(judge: Callable[[], Outcome], body: Body) -> Outcome:
     except NotEstablished as error:
         return Outcome("error", detail=str(error))
     except (Exception, SystemExit) as error:
-        home = getattr(getattr(body, "__code__", None), "co_filename", None)
-        lines = [n for f, n in traceback.walk_tb(error.__traceback__) if f.f_code.co_filename == home]
-        return Outcome(
-            "error",
-            detail=f"{type(error).__name__}: {error}" + f" (line {lines[-1]})" * bool(lines)
-            if lines
-            else f"{type(error).__name__}: {error}",
-        )
+        home = getattr(getattr(body, "__code__", None), "co_filename", "")
+        return Outcome("error", detail=explain(error, home))
+
+
+def explain(error: BaseException, filename: str) -> str:
+    """The error, with the last line of that file that it passed through."""
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [f" (line {n})" for frame, n in frames if frame.f_code.co_filename == filename]
+    kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+    return f"{kind}{error}{lines[-1] if lines else ''}"
 
 
 def _sides(comparison: Comparison, read: Callable[[Any], Any]) -> list[tuple[Any, Any]]:
@@ -85,15 +88,21 @@ def _sides(comparison: Comparison, read: Callable[[Any], Any]) -> list[tuple[Any
 def _tightness(lhs: Any, relation: str, rhs: Any) -> tuple[float, float | None]:
     """The score and the ratio, for floats or for the midpoints of balls."""
     small, large = (rhs, lhs) if relation in "≥>" else (lhs, rhs)
-    if small == 0 and large == 0:
-        return FLOOR, None
-    gap = float((small - large) / max(abs(small), abs(large)))
     if relation == "=":  # a true equation must not hide how tight the inequalities beside it are
-        return (abs(gap) if abs(gap) > NOISE else FLOOR), None
-    if small * large > 0 or (small > 0) == (large > 0) and small != 0 and large != 0:
-        return gap, float(small / large if large > 0 else large / small)
+        gap = 0 if small == large else float(abs(small - large) / max(abs(small), abs(large)))
+        return (gap if gap > NOISE else FLOOR), None
+    if (small > 0 and large > 0) or (small < 0 and large < 0):
+        ratio = float(small / large if large > 0 else large / small)
+        return _log(ratio), ratio
+    if small == large:
+        return FLOOR, None
     # The sides differ in sign, or one is zero: only their distance can guide the search.
-    return math.copysign(1, gap) + math.atan(float(small - large)), 0.0 if small == 0 and large > 0 else None
+    distance = 2000 + _log(float(abs(small - large)))
+    return (distance, None) if small > large else (-distance, 0.0 if small == 0 else None)
+
+
+def _log(x: float) -> float:
+    return math.log(min(max(x, 1e-308), 1e308))
 
 
 def _worst(outcomes: list[Outcome]) -> Outcome:
@@ -143,9 +152,9 @@ def _decide(lhs: Real, relation: str, rhs: Real) -> Outcome:
         )
     # The balls overlap. If they are narrow the sides are equal as far as anyone can tell.
     size, radius = lhs.ball.abs_lower().max(rhs.ball.abs_lower()), gap.ball.rad()
-    if ctx.prec < PRECISIONS[-1] and not radius < size * arb(2) ** -100:
+    if ctx.prec < PRECISIONS[-1] and not radius < (1e-45 if lhs.is_zero or rhs.is_zero else size * 1e-30):
         raise Undecided("the two sides are too close to compare")
-    if not (radius < size * 1e-6 or radius < 1e-12):
+    if not (radius < size * 1e-6 or radius < 1e-9):
         return Outcome("unconfirmed", detail="the error bounds of the two sides overlap")
     if relation in "<>":
         return Outcome("unconfirmed", detail="the two sides of a strict inequality are too close to compare")
@@ -155,7 +164,7 @@ def _decide(lhs: Real, relation: str, rhs: Real) -> Outcome:
     )
 
 
-def evaluate(body: Body, inputs: Inputs, read: Callable[[float], Real] = Real.of) -> Outcome:
+def evaluate(body: Body, inputs: Inputs, read: Callable[..., Real] = Real.of) -> Outcome:
     """The case in rationals and balls, hypotheses included."""
 
     def judge() -> Outcome:
@@ -182,25 +191,34 @@ def confirm(body: Body, inputs: Inputs) -> Outcome:
     outcome = evaluate(body, inputs)
     if outcome.status != "violated":
         return outcome
-    numbers = values.floats_in(dict(inputs))
-    gap = outcome.lhs - outcome.rhs
-    if all(map(is_short, numbers)) and (not numbers or gap.is_zero or outcome.score > 1e-9):
+    if not (numbers := values.floats_in(dict(inputs))):
         return outcome
-    for probe in range(3):
-        nudged = evaluate(body, inputs, lambda x, probe=probe: _nudge(x, probe))  # type: ignore[misc]
-        if nudged.status == "satisfied" or (
-            nudged.status == "violated" and abs((nudged.lhs - nudged.rhs - gap).ball) > abs(gap.ball) / 2
-        ):
-            tight = outcome.ratio is not None and abs(outcome.ratio - 1) < 1e-6
-            return replace(
-                outcome, status="satisfied", score=0 if tight else FLOOR, ratio=1.0 if tight else None
-            )
-    return outcome
+    rounded = {x for x in numbers if not is_short(x)}
+    if not (rounded and _fragile(body, inputs, outcome, rounded, NUDGE)):
+        # Even 1.0 may be rounded. But a violation that the least nudge ends is a true edge case.
+        every, tied = set(numbers), (outcome.lhs - outcome.rhs).is_zero
+        if tied or not _fragile(body, inputs, outcome, every, NUDGE):
+            return outcome
+        if outcome.score > 1e-9 and _fragile(body, inputs, outcome, every, 2.0**-400):
+            return outcome
+    tight = outcome.ratio is not None and abs(outcome.ratio - 1) < 1e-6
+    return replace(outcome, status="satisfied", score=0 if tight else FLOOR, ratio=1.0 if tight else None)
 
 
-def _nudge(x: float, probe: int) -> Real:
-    """`x` moved a little. Equal entries move alike, so ties and symmetry are kept."""
-    return Real.of(x) * (1 + Real.of(NUDGE * random.Random(f"{abs(float(x))} {probe}").uniform(-1, 1)))
+def _fragile(body: Body, inputs: Inputs, outcome: Outcome, numbers: set[float], size: float) -> bool:
+    """Whether moving `numbers` by `size`, relatively, can change the violation by half of itself."""
+    gap, informed = outcome.lhs - outcome.rhs, False
+    for probe in range(8):
+        # Equal entries move alike, so that ties and symmetry are kept.
+        shifts = {x: size * random.Random(f"{abs(x)} {probe}").uniform(-1, 1) for x in numbers}
+        nudged = evaluate(body, inputs, lambda x, by=shifts: Real.of(x) * (1 + Real.of(by.get(float(x), 0))))
+        if nudged.lhs is not None:
+            change, informed = abs((nudged.lhs - nudged.rhs - gap).ball), True
+            if nudged.status == "satisfied" or change > abs(gap.ball) / 2:
+                return True
+            if change < abs(gap.ball) * 1e-7:
+                break
+    return not informed and outcome.score < 1e-9
 
 
 def judge_case(body: Body, inputs: Inputs, stream: int = 0) -> Outcome:

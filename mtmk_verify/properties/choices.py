@@ -16,7 +16,8 @@ from hypothesis.internal.conjecture.data import ConjectureData
 from hypothesis.internal.conjecture.providers import PrimitiveProvider
 from hypothesis.strategies import SearchStrategy
 
-HUGE = 1e30  # how far an unbounded range is explored; its inverse is how near zero
+MANY = 10**9  # how far an unbounded range of integers is explored
+HUGE = 1e30  # the same for floats; its inverse is how near they come to zero
 
 
 class Choice(NamedTuple):
@@ -67,8 +68,8 @@ class _Player(PrimitiveProvider):
         return self.play(p >= 1, p > 0, p)
 
     def draw_integer(self, min_value: int | None = None, max_value: int | None = None, **_: Any) -> int:
-        low = min(max_value or 0, 0) - 2**64 if min_value is None else min_value
-        return self.play(int(low), int(max(low, 0) + 2**64 if max_value is None else max_value))
+        low = min(max_value or 0, 0) - MANY if min_value is None else min_value
+        return self.play(int(low), int(max(low, 0) + MANY if max_value is None else max_value))
 
     def draw_float(
         self, *, min_value: float = -math.inf, max_value: float = math.inf, **limits: Any
@@ -133,9 +134,9 @@ def fresh(choice: Choice, rng: Random, kind: str) -> Choice:
     whole = isinstance(low, int)
     if kind == "end":
         return choice._replace(value=rng.choice([low, high]))
-    if whole and (high - low <= 8 or kind == "uniform"):
+    if whole and (high - low <= 8 or (kind == "uniform" and MANY not in (high, -low))):
         return choice.at(rng.randint(low, high))
-    if kind == "uniform" and high - low != 2 * HUGE and HUGE not in (high, -low):
+    if kind == "uniform" and not whole and HUGE not in (high, -low):
         share = rng.random()
         return choice.at(low * (1 - share) + high * share)
     if kind == "round":
@@ -150,7 +151,9 @@ def fresh(choice: Choice, rng: Random, kind: str) -> Choice:
         x for x in (low + size, high - size) if low <= x <= high
     ]
     return (
-        choice.at(rng.choice(inside)) if inside else fresh(choice, rng, "uniform" if high < HUGE else "end")
+        choice.at(rng.choice(inside))
+        if inside
+        else fresh(choice, rng, "end" if kind == "uniform" else "uniform")
     )
 
 

@@ -82,6 +82,8 @@ def claim(id: str, /, **keywords: Any) -> Callable[[Body], Claim]:
         signature = inspect.signature(body)
         if strays := [name for name in details if name in signature.parameters]:
             raise InputError(f"Claim {id}: {strays[0]} needs a strategy; for one value write st.just(value).")
+        if any(type(strategy).__name__ == "DataStrategy" for strategy in strategies.values()):
+            raise InputError(f"Claim {id}: a witness cannot hold st.data(). Use st.composite.")
         try:
             signature.bind(**strategies)
         except TypeError as error:

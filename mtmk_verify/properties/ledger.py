@@ -6,7 +6,6 @@ import linecache
 import pkgutil
 import re
 import sys
-import traceback
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import NamedTuple
 
 from mtmk_verify import parallel
 from mtmk_verify.errors import InputError, unknown
+from mtmk_verify.properties.cases import explain
 from mtmk_verify.properties.claims import REGISTER, Claim
 from mtmk_verify.properties.verdicts import EXAMPLES, Result, check
 
@@ -68,9 +68,7 @@ def _load(file: Path, source: bytes) -> dict[str, Claim]:
     try:
         exec(compile(source, file, "exec"), vars(module))
     except (Exception, SystemExit) as error:
-        lines = [n for f, n in traceback.walk_tb(error.__traceback__) if f.f_code.co_filename == str(file)]
-        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        raise InputError(f"{file}{f', line {lines[-1]}' if lines else ''}: {kind}{error}") from error
+        raise InputError(f"{file}: {explain(error, str(file))}") from error
     if not hasattr(module, REGISTER):
         raise InputError(f"{file} has no claims. Mark a function with @mv.claim.")
     return by_id(getattr(module, REGISTER))

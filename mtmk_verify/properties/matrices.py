@@ -1,10 +1,11 @@
 """The matrix operations that lemmas need. Each works on floats and, rigorously, on arrays of `Real`."""
 
+import itertools
+import math
 from typing import Any
 
-import mpmath
 import numpy as np
-from flint import arb, ctx
+from flint import arb, arb_mat, ctx
 
 from mtmk_verify.properties.reals import Real, Unconfirmable, Undecided, entrywise, reals
 from mtmk_verify.properties.statements import RIGOROUS
@@ -93,7 +94,7 @@ def determinant(matrix: Any) -> Real:
 
 
 def eliminate(matrix: Any, width: int | None = None, rank: int | None = None) -> Any:
-    """Gauss-Jordan with complete pivoting in the first `width` columns: the result, and where the pivots are."""
+    """Gauss-Jordan with complete pivoting in the first `width` columns: the result, and its pivots."""
     a = reals(matrix)
     rows: list[int] = []
     columns: list[int] = []
@@ -126,15 +127,37 @@ def _enclose_eigenvalues(a: Any) -> Any:
         raise Unconfirmable("eigenvalues are confirmed for one matrix at a time")
     if all(a[i, j].is_zero for i in range(len(a)) for j in range(i)):
         return ascending(np.diag(a))
-    with mpmath.workprec(ctx.prec):
-        middle = [[mpmath.mpf(tuple(map(int, x.ball.mid().man_exp()))) for x in row] for row in a]
-        vectors = mpmath.eigsy(mpmath.matrix(middle))[1].tolist()
-        v = np.array([[Real(arb(x)) for x in row] for row in vectors])
-    rotated = v.T @ a @ v
+    v = _rotation(a)
+    rotated, products = _product(v.T, a, v), _product(v.T, v)
     centres = np.diag(rotated)
     shift = norm(rotated - np.diag(centres))
-    factor = Real.of(1).widened(norm(v.T @ v - np.eye(len(a), dtype=int)))
+    factor = Real.of(1).widened(norm(products - np.eye(len(a), dtype=int)))
     return np.array([centre.widened(shift) / factor for centre in ascending(centres)])
+
+
+def _product(*factors: Any) -> Any:
+    product = math.prod(arb_mat([[x.ball for x in row] for row in factor]) for factor in factors)
+    return np.array([[Real(x) for x in row] for row in product.tolist()])
+
+
+def _rotation(matrix: Any) -> Any:
+    """Approximate eigenvectors, by Jacobi's method on the midpoints. No bound relies on their accuracy."""
+    middle, n = np.frompyfunc(lambda x: arb(x).mid(), 1, 1), len(matrix)
+    a, v = middle(entrywise(lambda x: x.ball, matrix)), middle(np.eye(n, dtype=object))
+    negligible = (np.max(middle(abs(a))) * arb(2) ** (24 - ctx.prec)).mid()
+    for _ in range(50):
+        turned = False
+        for i, j in itertools.combinations(range(n), 2):
+            if abs(a[i, j].mid()) > negligible:
+                cot = ((a[j, j] - a[i, i]).mid() / (2 * a[i, j].mid())).mid()
+                tan = (1 if cot >= 0 else -1) / (abs(cot) + (1 + cot * cot).sqrt())
+                cos, turned = (1 + tan * tan).rsqrt().mid(), True
+                sin = (tan * cos).mid()
+                for m in a, a.T, v.T:
+                    m[i], m[j] = m[i] * cos - m[j] * sin, m[i] * sin + m[j] * cos
+        if not turned:
+            break
+    return np.frompyfunc(lambda x: Real(x.mid()), 1, 1)(v)
 
 
 def ascending(x: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from mtmk_verify.properties.reals import Real
+from mtmk_verify.properties.reals import Real, Unconfirmable
 from mtmk_verify.properties.statements import RIGOROUS, Comparison, leq, vacuous
 
 LEVEL = 1e-12  # the chance that one simulation puts its lower limit above the true probability
@@ -17,8 +17,7 @@ STREAM = ContextVar("stream", default=0)  # the engine gives each case a seed of
 def tail(probability: Any, bound: Any) -> Comparison:
     """probability ≤ bound. A bound of 1 or more says nothing, and does not count as support."""
     probability, bound = np.broadcast_arrays(probability, bound)
-    bites = bound < 1
-    vacuous(not np.any(bites))
+    bites = np.logical_not(bound >= 1)
     return leq(probability[bites], bound[bites])
 
 
@@ -40,6 +39,8 @@ def simulate(event: Callable[[np.random.Generator, int], Any], trials: int, boun
 
     The left side is the exact (Clopper-Pearson) lower confidence limit of the probability, at `LEVEL`.
     """
+    if RIGOROUS.get():
+        raise Unconfirmable("a simulation must be the only comparison in its claim")
     vacuous(bound >= 1)
     outcomes = np.asarray(event(np.random.default_rng(STREAM.get()), trials))
     if outcomes.shape != (trials,) or outcomes.dtype != bool:

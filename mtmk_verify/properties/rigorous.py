@@ -17,13 +17,13 @@ from types import BuiltinFunctionType, CodeType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
-from flint import arb
+from flint import arb, ctx
 
 from mtmk_verify.properties import values
 from mtmk_verify.properties.reals import Number, Real, Unconfirmable, is_short, reals
-from mtmk_verify.properties.routines import ARITHMETIC, EXACT, ROUTINES, power
+from mtmk_verify.properties.routines import ARITHMETIC, EXACT, INTEGRAL, ROUTINES, power
 
-ROUNDING = Real.of(2.0**-48)  # the relative error allowed for in a float made outside the claim
+ROUNDING = Real.of(2.0**-40)  # the relative error allowed for in a float made outside the claim
 _HOOKS = "__rigorous__"
 _LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")), "<frozen")
 _NATIVE = {f"{__package__}.{name}" for name in ("statements", "matrices", "probability")}
@@ -43,11 +43,7 @@ def _is_integral(x: Any) -> bool:
 def _without_overflow(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     """Integer arrays computed with Python's unbounded integers."""
     wide = values.walk(args, lambda x: x.astype(object) if _is_integral(x) else x)
-    if (
-        function in ARITHMETIC
-        and function is not np.einsum
-        and isinstance(wide[0], list | tuple | range | int)
-    ):
+    if function in ARITHMETIC and not isinstance(args[0], str | np.ndarray):
         wide = (np.array(wide[0], dtype=object), *wide[1:])
     result = function(*wide, **kwargs)
     if isinstance(result, np.ndarray) and result.dtype == object:
@@ -63,10 +59,13 @@ def literal(x: float) -> Any:
 def value(x: Any) -> Any:
     """A name, attribute or item that was read. A float here was made outside the claim."""
     if isinstance(x, values.FLOAT) or (isinstance(x, np.ndarray) and x.dtype.kind == "f"):
-        return values.convert(x, _constant)
+        constant = values.convert(x, _constant)
+        if isinstance(constant, np.ndarray):  # a copy, so that writing to it would be lost
+            constant.flags.writeable = False
+        return constant
     if isinstance(x, complex | np.complexfloating) or (isinstance(x, np.ndarray) and x.dtype.kind == "c"):
         raise Unconfirmable("complex numbers are not available")
-    return int(x) if isinstance(x, np.integer) else x
+    return x.item() if isinstance(x, np.integer | np.bool_) else x
 
 
 def attribute(owner: Any, name: str) -> Any:
@@ -78,6 +77,11 @@ def attribute(owner: Any, name: str) -> Any:
         if _is_users(function):
             return call(function, owner)
     return value(getattr(owner, name))
+
+
+def invert(x: Any) -> Any:
+    """`~(a < b)` is a negation for NumPy's floats, so it must be one here."""
+    return not x if isinstance(x, bool) else ~x
 
 
 def operand(x: Any) -> Any:
@@ -97,12 +101,12 @@ def operate(name: str, a: Any, b: Any) -> Any:
 
 
 def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """Call a function of the user's in rigorous form, a known routine by its counterpart, or any with care."""
+    """Call the user's code with hooks, a known routine by its counterpart, and any other with care."""
     owner = getattr(function, "__self__", None)
     if isinstance(function, functools.partial):
         return call(function.func, *function.args, *args, **function.keywords | kwargs)
     if isinstance(function, functools._lru_cache_wrapper):
-        return call(function.__wrapped__, *args, **kwargs)
+        return _remembered(function, ctx.prec)(*args, **kwargs)
     if isinstance(function, MethodType) and _is_users(function.__func__):
         return call(function.__func__, owner, *args, **kwargs)
     if _is_users(method := type(function).__call__):
@@ -120,6 +124,12 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     return _library_call(function, [_argument(x) for x in args], {k: _argument(x) for k, x in kwargs.items()})
 
 
+@functools.cache
+def _remembered(cached: Any, precision: int) -> Callable[..., Any]:
+    """A cached function of the user's has a second cache, for its rigorous values at each precision."""
+    return functools.lru_cache(100_000, typed=True)(functools.partial(call, cached.__wrapped__))
+
+
 def _argument(x: Any) -> Any:
     if isinstance(x, FunctionType | BuiltinFunctionType | np.ufunc):  # a callback, as for map or sorted
         return functools.partial(call, x)
@@ -127,11 +137,7 @@ def _argument(x: Any) -> Any:
 
 
 def _library_call(function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
-    if (
-        getattr(function, "__module__", None) in _NATIVE
-        or getattr(function, "__closure__", None)
-        and function.__globals__["__name__"] in _NATIVE
-    ):
+    if getattr(function, "__globals__", {}).get("__name__") in _NATIVE:
         return function(*args, **kwargs)
     if kwargs.get("dtype") is not None and np.dtype(kwargs["dtype"]).kind == "f":
         return reals(_library_call(function, args, {k: x for k, x in kwargs.items() if k != "dtype"}))
@@ -139,7 +145,10 @@ def _library_call(function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any
         return reals(args[0])
     if function in (np.empty, np.empty_like):
         function = np.zeros if function is np.empty else np.zeros_like
-    if function in ROUTINES:
+    integral = function in INTEGRAL and all(
+        np.asarray(x).dtype.kind in "iu" for x in [*args, *kwargs.values()]
+    )
+    if function in ROUTINES and not integral:
         return ROUTINES[function](*args, **kwargs)
     result = (
         _without_overflow(function, *args, **kwargs) if function in ARITHMETIC else function(*args, **kwargs)
@@ -182,6 +191,8 @@ class _Instrument(ast.NodeTransformer):
                 hooked = self.hook("attribute", node.value, ast.Constant(node.attr))
             case ast.BinOp() if name := _OPERATORS.get(type(node.op).__name__):
                 hooked = self.hook("operate", ast.Constant(name), node.left, node.right)
+            case ast.UnaryOp(op=ast.Invert()):
+                hooked = self.hook("invert", node.operand)
             case ast.Call():
                 hooked = self.hook("call", node.func, *node.args, keywords=node.keywords)
             case ast.AugAssign(op=ast.Div() | ast.Pow()):

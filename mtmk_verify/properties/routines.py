@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from flint import arb
 from scipy import linalg, special
+from scipy.spatial import distance
 
 from mtmk_verify.properties import matrices
 from mtmk_verify.properties.reals import Real, Unconfirmable, entrywise, reals
@@ -70,8 +71,8 @@ def _builtin_extreme(builtin: Routine, pick: Routine, *items: Any, **options: An
     return builtin(listed, **options)
 
 
-def _clip(x: Any, low: Any = None, high: Any = None) -> Any:
-    for pick, limit in (Real.maximum, low), (Real.minimum, high):
+def _clip(x: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    for pick, limit in zip([Real.maximum, Real.minimum] * 2, [a_min, a_max, min, max]):
         if limit is not None and not (isinstance(limit, float) and math.isinf(limit)):
             x = entrywise(pick, x, limit)
     return x
@@ -95,6 +96,16 @@ def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> 
 
 def _linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any:
     return start + np.multiply.outer(reals(np.arange(num)) / max(num - endpoint, 1), np.subtract(stop, start))
+
+
+def _arange(*limits: Any) -> Any:
+    start, stop, step = reals([0, *limits, 1] if len(limits) == 1 else [*limits, 1][:3])
+    return start + step * reals(np.arange(math.ceil((stop - start) / step)))
+
+
+def _distances(x: Any, y: Any, metric: str = "euclidean") -> Any:
+    power = {"euclidean": 0.5, "sqeuclidean": 1}[metric]
+    return np.sum((reals(x)[:, None] - reals(y)) ** 2, axis=2) ** power
 
 
 def _svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
@@ -143,6 +154,11 @@ ROUTINES: dict[Any, Routine] = {
     ),
     np.std: lambda x, *rest, **options: _scalar("sqrt", np.var(reals(x), *rest, **options)),
     np.linspace: _linspace,
+    np.arange: _arange,
+    np.round: lambda x, decimals=0: entrywise(lambda entry: round(entry, decimals), x),
+    np.isscalar: lambda x: isinstance(x, Real) or np.isscalar(x),
+    isinstance: lambda x, kind: isinstance(np.float64(0) if isinstance(x, Real) else x, kind),
+    distance.cdist: _distances,
     np.isfinite: lambda x: np.ones(np.shape(reals(x)), bool)[()],
     np.isnan: lambda x: np.zeros(np.shape(reals(x)), bool)[()],
     np.linalg.norm: _norm,
@@ -162,8 +178,9 @@ ROUTINES: dict[Any, Routine] = {
     linalg.det: matrices.determinant,
     special.logsumexp: lambda x, axis=None: _scalar("log", np.sum(_scalar("exp", x), axis)),
 }
-# These make floats that are exact, and these would overflow in silence on integer arrays.
-EXACT = {np.zeros, np.ones, np.eye, np.identity, np.tri, np.array, np.asarray, np.diag, np.floor, np.ceil}
+# These make floats that are exact; these keep integers integers; and these would overflow on them in silence.
+EXACT = {np.zeros, np.ones, np.eye, np.identity, np.tri}
+INTEGRAL = {np.max, np.min, np.maximum, np.minimum, np.clip, np.sort, np.sign, np.arange, np.round}
 ARITHMETIC = {np.sum, np.prod, np.cumsum, np.cumprod, np.dot, np.inner, np.outer, np.matmul, np.einsum}
 ARITHMETIC |= {np.square, np.add, np.subtract, np.multiply, np.trace, np.kron, np.linalg.matrix_power}
 

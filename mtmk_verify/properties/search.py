@@ -1,15 +1,17 @@
 """Search for a counterexample: sample, climb towards the tightest case, and shrink what is found."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
-from mtmk_verify.properties import cases, choices
+from mtmk_verify.properties import cases, choices, values
 from mtmk_verify.properties.cases import Outcome
 from mtmk_verify.properties.choices import Tape
 from mtmk_verify.properties.claims import Claim
+from mtmk_verify.properties.reals import is_short
 
 SAMPLING = 0.3  # the share of the budget spent before climbing
 ROUNDS = (8, 0.25), (3, 0.2), (1, 0.25)  # how many climbs go on, and the share of the budget they get
@@ -70,20 +72,24 @@ class Search:
                 climbers.sort(key=lambda case: -case.score)
             self._audit()
         except Found as found:
-            self.witness = self._shrink(found.case)
+            # Shrinking in floats is far quicker, but may end at a case that is only rounding.
+            quick = self._try(self._shrink(found.case, confirmed=False).tape)
+            sound = quick.outcome.status == "violated"
+            self.witness = quick if sound else self._shrink(found.case, confirmed=True)
 
-    def _try(self, tape: Tape, smallness: float = 0.0) -> Case:
-        """The case on `tape`, confirmed if floats say that it is a violation."""
+    def _try(self, tape: Tape, smallness: float = 0.0, *, confirmed: bool = True) -> Case:
+        """The case on `tape`. If floats say that it is a violation, that is checked unless told otherwise."""
         self.spent += 1
         self.draws += 1
         inputs, played = choices.draw(self.strategies, tape, self.rng, smallness)
-        if (key := _key(played)) not in self.seen:
+        if (case := self.seen.get(_key(played))) is None:
             stream = self.rng.getrandbits(52)
             outcome = Outcome("rejected") if inputs is None else cases.estimate(self.body, inputs, stream)
-            self.seen[key] = case = Case(played, inputs or {}, outcome, stream)
-            if outcome.status == "violated" and not outcome.statistical:
-                self._record(case, cases.confirm(self.body, case.inputs))
-        return self.seen[key]
+            self.seen[_key(played)] = case = Case(played, inputs or {}, outcome, stream)
+        suspect = case.outcome.status == "violated" and not (
+            case.outcome.statistical or case.outcome.rigorous
+        )
+        return self._record(case, cases.confirm(self.body, case.inputs)) if suspect and confirmed else case
 
     def _record(self, case: Case, outcome: Outcome) -> Case:
         self.spent += RIGOROUS_COST
@@ -111,7 +117,10 @@ class Search:
         """A (1+1) evolution strategy on the tape, which follows up each step that pays."""
         end, size = self.spent + budget, 0.2
         while self.spent < end and case.tape:
+            known = len(self.seen)
             rival = self._probe(self._mutate(case.tape, size))
+            if len(self.seen) == known and not any(isinstance(c.low, float) for c in case.tape):
+                rival = self._probe([])  # a discrete neighbourhood is soon used up
             size = min(size * 1.5, 0.5) if rival.score > case.score else size * 0.95 if size > 1e-3 else 0.3
             while rival.score > case.score + 1e-12 and self.spent < end:
                 case, rival = rival, self._probe(_extrapolate(case.tape, rival.tape))
@@ -139,7 +148,7 @@ class Search:
         return edited
 
     def _audit(self) -> None:
-        """Floats can also hide a violation, or flatter a ratio: redo a few cases, and the tightest, rigorously."""
+        """Floats can also hide a violation, or flatter a ratio: redo some cases and the tightest."""
         satisfied = self.ranked()
         spot = self.rng.sample(satisfied, min(3, len(satisfied)))
         for turn in range(12 if satisfied else 0):
@@ -147,25 +156,26 @@ class Search:
             if case.outcome.rigorous or case.outcome.statistical:
                 continue
             outcome = cases.confirm(self.body, case.inputs)
-            if outcome.status == "violated":
+            # Against the floats' word, only inputs with no sign of rounding may refute.
+            if outcome.status == "violated" and all(map(is_short, values.floats_in(case.inputs))):
                 raise Found(self._record(case, outcome))
-            if outcome.status != "unconfirmed":
+            if outcome.status not in ("violated", "unconfirmed"):
                 self._record(case, outcome)
             elif turn >= len(spot):
                 return
 
-    def _shrink(self, case: Case) -> Case:
-        """The plainest confirmed witness that small edits reach."""
+    def _shrink(self, case: Case, confirmed: bool) -> Case:
+        """The plainest witness that small edits reach."""
         end = self.draws + min(SHRINKING, self.budget)
-        before = None
+        visited, before = {_key(case.tape)}, None
         while case is not before:
-            before, position = case, 0
+            before, position = case, -1
             while position < len(case.tape) and self.draws < end:
                 for tape in _simplifications(case.tape, position):
-                    rival = self._try(tape)
-                    if rival.outcome.status == "violated" and len(rival.tape) <= len(case.tape):
-                        if _key(rival.tape) != _key(case.tape):
-                            case = rival
+                    rival = self._try(tape, confirmed=confirmed)
+                    clear = rival.outcome.status == "violated" and rival.score >= min(case.score, 1e-6)
+                    if clear and len(rival.tape) <= len(case.tape) and _key(rival.tape) not in visited:
+                        visited.add(_key((case := rival).tape))
                         break
                 position += 1
         return case
@@ -190,7 +200,18 @@ def _onward(a: Any, b: Any) -> Any:
 
 
 def _simplifications(tape: Tape, position: int) -> Iterator[Tape]:
-    if tape[position].value is True:  # in a list, this says that an element follows
+    """Edits of one choice, alone and with its equals; at position -1, of all floats at once."""
+    if position < 0:
+        largest = max((abs(c.value) for c in tape if isinstance(c.low, float)), default=0) or 1
+        for scale, digits in itertools.product([largest, 1], [1, 2]):
+            yield [
+                c.at(float(f"{c.value / scale:.{digits}g}")) if isinstance(c.low, float) else c for c in tape
+            ]
+        return
+    old = tape[position]
+    if old.value is True:  # in a list, this says that an element follows
         yield [*tape[:position], *tape[position + 2 :]]
-    for choice in choices.simpler(tape[position]):
-        yield [*tape[:position], choice, *tape[position + 1 :]]
+    for new in choices.simpler(old):
+        yield [*tape[:position], new, *tape[position + 1 :]]
+        if isinstance(old.low, float) and sum(c[:3] == old[:3] for c in tape) > 1:
+            yield [c.at(new.value) if c[:3] == old[:3] else c for c in tape]

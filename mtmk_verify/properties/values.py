@@ -14,6 +14,7 @@ import numpy as np
 from mtmk_verify.properties.reals import Real
 
 FLOAT = float | np.floating
+_DTYPES = {np.dtype(code).name for code in "?bBhHiIqQefdO"}
 
 
 def _fields(x: Any) -> dict[str, Any] | None:
@@ -85,7 +86,9 @@ def encode(x: Any) -> Any:
         case np.ndarray():
             return {"array": encode(x.tolist()), "dtype": x.dtype.name, "shape": list(x.shape)}
         case np.generic():
-            return x.item()
+            return encode(x.item())
+        case float() if not math.isfinite(x):
+            return {"float": str(x)}
         case None | int() | float() | str():
             return x
         case list():
@@ -106,7 +109,7 @@ def decode(x: Any, namespace: dict[str, Any]) -> Any:
     match x:
         case list():
             return [decode(item, namespace) for item in x]
-        case {"array": entries, "dtype": str(dtype), "shape": list(shape)}:
+        case {"array": entries, "dtype": str(dtype), "shape": list(shape)} if dtype in _DTYPES:
             return np.array(decode(entries, namespace), dtype=dtype).reshape(shape)
         case {"tuple": list(items)}:
             return tuple(decode(items, namespace))
@@ -114,6 +117,8 @@ def decode(x: Any, namespace: dict[str, Any]) -> Any:
             return set(decode(items, namespace))
         case {"dict": list(pairs)}:
             return dict(decode(pairs, namespace))
+        case {"float": "inf" | "-inf" | "nan" as name}:
+            return float(name)
         case {"fraction": [int(p), int(q)]}:
             return Fraction(p, q)
         case {"record": str(name), "fields": dict(fields)}:
@@ -144,6 +149,6 @@ def describe(x: Any) -> str:
             return f"{p}/{q}"
         case {"record": name, "fields": fields}:
             return f"{name}({', '.join(f'{key}={describe(item)}' for key, item in fields.items())})"
-        case {"unsaved": name}:
+        case {"unsaved": name} | {"float": name}:
             return name
     return repr(x).removesuffix(".0")

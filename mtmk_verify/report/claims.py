@@ -114,7 +114,7 @@ def findings(results: Sequence[Result]) -> list[str]:
         sentences.append(f"The main theorem does not survive {_names(fatal)} as printed.")
     elif refuted and all(result.survives.startswith("Yes") for result in refuted):
         sentences.append(
-            "On our reading of the proofs the main theorems survive, on the conditions given with each refutation."
+            "On our reading the main theorems survive, on the conditions given with each refutation."
         )
     for verdict in VERDICTS:
         if surprises := [r for r in results if r.verdict == verdict and not r.as_expected]:
