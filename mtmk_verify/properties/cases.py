@@ -183,6 +183,7 @@ def evaluate(body: Body, inputs: Inputs, read: Callable[..., Real] = Real.of) ->
     return Outcome("unconfirmed", detail=reason)
 
 
+@ctx.workprec(PRECISIONS[-1])
 def confirm(body: Body, inputs: Inputs) -> Outcome:
     """The rigorous outcome, except that a violation which the rounding of the inputs explains is a tie.
 

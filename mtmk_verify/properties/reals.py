@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 MAX_BITS = 40_000  # a longer rational becomes a ball
 Number = int | float | Fraction | Decimal | np.integer | np.floating | np.bool_
@@ -123,9 +123,11 @@ class Real:
     def widened(self, radius: "Real") -> "Real":
         return self if radius.is_zero else Real(self.ball + arb(0, radius.ball.abs_upper()))
 
+    @ctx.workprec(128)
     def approximate(self) -> float:
         return float(self.ball.mid())
 
+    @ctx.workprec(128)
     def __repr__(self) -> str:
         return str(self.value) if self.is_exact and self.value.height_bits() < 64 else self.ball.str(20)
 

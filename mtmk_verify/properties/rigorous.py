@@ -21,7 +21,7 @@ from flint import arb, ctx
 
 from mtmk_verify.properties import values
 from mtmk_verify.properties.reals import Number, Real, Unconfirmable, is_short, reals
-from mtmk_verify.properties.routines import ARITHMETIC, EXACT, INTEGRAL, ROUTINES, power
+from mtmk_verify.properties.routines import ARITHMETIC, EXACT, INTEGRAL, ROUTINES, is_symbolic, power
 
 ROUNDING = Real.of(2.0**-40)  # the relative error allowed for in a float made outside the claim
 _HOOKS = "__rigorous__"
@@ -93,6 +93,8 @@ def operate(name: str, a: Any, b: Any) -> Any:
     function = getattr(operator, name)
     if not all(isinstance(x, Real | Number | np.ndarray) for x in (a, b)):
         return function(a, b)
+    if name in ("truediv", "pow") and (is_symbolic(a) or is_symbolic(b)):
+        return np.frompyfunc(functools.partial(operate, name), 2, 1)(a, b)
     if name == "truediv":
         return reals(a) / reals(b)
     if name == "pow" and not (_is_integral(a) and isinstance(b, int)):

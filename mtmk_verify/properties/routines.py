@@ -50,18 +50,23 @@ _ENTRYWISE: dict[str, Routine] = {name: _arb(name) for name in _ARB.split()} | {
 }
 
 
+def is_symbolic(x: Any) -> bool:
+    """Whether `x` is a SymPy expression or an array of them, as in a proof."""
+    entries = x.flat if isinstance(x, np.ndarray) and x.dtype == object else [x]
+    return any(hasattr(entry, "free_symbols") for entry in entries)
+
+
 def _scalar(name: str, *arguments: Any) -> Any:
-    if any(hasattr(argument, "free_symbols") for argument in arguments):  # inside a proof
+    if any(map(is_symbolic, arguments)):
         import sympy
 
-        return getattr(sympy, name)(*arguments)
+        return np.frompyfunc(getattr(sympy, name), len(arguments), 1)(*arguments)
     return entrywise(_ENTRYWISE[name], *arguments)
 
 
-def _extreme(pick: Routine, x: Any, axis: Any = None, *, keepdims: bool = False, **options: Any) -> Any:
-    return np.frompyfunc(lambda a, b: pick(Real.of(a), Real.of(b)), 2, 1).reduce(
-        np.asarray(x, dtype=object), axis=axis, keepdims=keepdims, **options
-    )
+def _extreme(pick: Routine, x: Any, axis: Any = None, **options: Any) -> Any:
+    reducer = np.frompyfunc(lambda a, b: pick(Real.of(a), Real.of(b)), 2, 1, identity=None)
+    return reducer.reduce(np.asarray(x, dtype=object), axis=axis, **options)
 
 
 def _builtin_extreme(builtin: Routine, pick: Routine, *items: Any, **options: Any) -> Any:
@@ -108,10 +113,24 @@ def _distances(x: Any, y: Any, metric: str = "euclidean") -> Any:
     return np.sum((reals(x)[:, None] - reals(y)) ** 2, axis=2) ** power
 
 
+class _Vectors:
+    """Stands for eigenvectors and singular vectors, which a claim may ignore but not use."""
+
+    def refuse(self, *_: Any, **__: Any) -> Any:
+        raise Unconfirmable("eigenvectors and singular vectors are not available")
+
+    __getattr__ = __getitem__ = __array_ufunc__ = __mul__ = __matmul__ = refuse
+
+
 def _svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
-    if compute_uv:
-        raise Unconfirmable("singular vectors are not available")
-    return matrices.singular_values(a)
+    values = matrices.singular_values(a)
+    return type(np.linalg.svd([[1]]))(_Vectors(), values, _Vectors()) if compute_uv else values  # type: ignore[arg-type]
+
+
+def _eigvals(a: Any) -> Any:
+    if np.any(np.triu(a, 1) != np.triu(np.transpose(a), 1)):
+        raise Unconfirmable("eigenvalues are available for symmetric matrices only")
+    return matrices.eigenvalues(a)
 
 
 def _eigvalsh(a: Any) -> Any:
@@ -169,12 +188,16 @@ ROUTINES: dict[Any, Routine] = {
     np.linalg.slogdet: _slogdet,
     np.linalg.cholesky: matrices.cholesky,
     np.linalg.eigvalsh: _eigvalsh,
+    np.linalg.eigh: lambda a: type(np.linalg.eigh([[1]]))(_eigvalsh(a), _Vectors()),  # type: ignore[arg-type]
+    np.linalg.eigvals: _eigvals,
+    np.linalg.cond: lambda a: operator.truediv(*matrices.singular_values(a)[[0, -1]]),
     np.linalg.svd: _svd,
     np.linalg.svdvals: matrices.singular_values,
     np.linalg.matrix_rank: lambda a: len(matrices.eliminate(a)[1]),
     linalg.norm: _norm,
     linalg.solve: matrices.linsolve,
     linalg.inv: _inverse,
+    linalg.eigvalsh: _eigvalsh,
     linalg.det: matrices.determinant,
     special.logsumexp: lambda x, axis=None: _scalar("log", np.sum(_scalar("exp", x), axis)),
 }

@@ -73,7 +73,7 @@ def _evidence(claim: Claim, seed: int, examples: int) -> dict[str, Any]:
         evidence |= {"method": "statistical", "false_alarm": LEVEL * (len(search.seen) + len(claim.supplied))}
     if witness:
         return evidence | {"verdict": "refuted", "reason": witness.summary(), "witness": witness}
-    evidence["tightest_ratio"] = ratio = min(ratios[0], 1.0) if ratios else None
+    evidence["tightest_ratio"] = ratio = min(max(ratios), 1.0) if ratios else None
     if doubt := _doubt(search):
         return evidence | {"verdict": "inconclusive", "reason": doubt}
     reason = f"No violation in {counts['satisfied']:,} valid cases"

@@ -61,8 +61,13 @@ class Witness(BaseModel):
 
     def summary(self) -> str:
         """Both sides, with enough digits to tell them apart."""
-        printed = ((f"{self.lhs:.{digits}g}", f"{self.rhs:.{digits}g}") for digits in (4, 8, 12, 16))
-        lhs, rhs = next((pair for pair in printed if pair[0] != pair[1]), (self.exact_lhs, self.exact_rhs))
+        sides = self.exact_lhs, self.exact_rhs
+        for digits in 16, 12, 8, 4:
+            shown = f"{self.lhs:.{digits}g}", f"{self.rhs:.{digits}g}"
+            lost = any(text in ("0", "inf", "-inf") and exact != text for text, exact in zip(shown, sides))
+            if shown[0] != shown[1] and not lost:
+                sides = shown
+        lhs, rhs = sides
         origin = "A supplied witness gives " if self.supplied else ""
         return f"{origin}{lhs} {_NEGATION[self.relation]} {rhs}, confirmed by {self.confirmation}."
 
