@@ -1,10 +1,13 @@
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import InputError as InputError
 from .properties import strategies as strategies
+from .properties.applicability import Applicability as Applicability
+from .properties.applicability import applies as applies
 from .properties.claims import Bites as Bites
 from .properties.claims import claim as claim
 from .properties.claims import proof as proof
 from .properties.claims import unchecked as unchecked
+from .properties.incoherence import incoherence as incoherence
 from .properties.matrices import linsolve as linsolve
 from .properties.matrices import max_eigenvalue as max_eigenvalue
 from .properties.matrices import min_eigenvalue as min_eigenvalue

@@ -1,0 +1,203 @@
+"""Lemma A.1: the error of the whole function controls the errors of its active parts.
+
+With c(I) = (1 − ρ(I)²) κ(I) and I_0 the union of the tasks' active sets I_t,
+
+    Σ_t |f_t|² ≥ c Σ_t Σ_{m∈I_0} |f_mt|².
+
+The appendix defines c as max_t c(I_t). Section F proves a bound for each task on its own I_t only.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from hypothesis import strategies as st
+
+import mtmk_verify as mv
+from mtmk_verify.properties import strategies as some
+from mtmk_verify.properties.incoherence import Incoherence, incoherence
+
+
+@dataclass(frozen=True)
+class Functions:
+    """f_mt = bases[m] @ weights[m][:, t], in coordinates where the L2 inner product is the dot product."""
+
+    bases: list[np.ndarray]
+    weights: list[np.ndarray]
+    active: list[list[int]]  # I_t
+
+    @property
+    def union(self) -> set[int]:
+        return set().union(*self.active)
+
+    def of(self, I: Collection[int]) -> Incoherence:
+        return incoherence(self.bases, I)
+
+    def whole(self, kernels: Collection[int] | None = None) -> np.ndarray:
+        """The vectors f_t, or their parts in `kernels`, as columns."""
+        kernels = range(len(self.bases)) if kernels is None else kernels
+        return sum((self.bases[m] @ self.weights[m] for m in kernels), 0 * self.bases[0] @ self.weights[0])
+
+    def parts(self, I: Collection[int]) -> np.ndarray:
+        """Σ_{m∈I} |f_mt|² for each t."""
+        return np.sum([np.sum(self.whole([m]) ** 2, axis=0) for m in I], axis=0)
+
+
+@st.composite
+def functions(draw: st.DrawFn, tasks: int = 3, shared: bool = False, supported: bool = False) -> Functions:
+    """Up to four spaces, each spanned by one or two vectors that may be repeated, collinear or badly scaled."""
+    M, T = draw(st.integers(2, 4)), draw(st.integers(1, tasks))
+    ranks = [draw(st.integers(1, 2)) for _ in range(M)]
+    subsets = st.integers(1, 2**M - 1).map(lambda bits: [m for m in range(M) if bits >> m & 1])
+    active = [draw(subsets)] * T if shared else [draw(subsets) for _ in range(T)]
+    vectors = draw(some.factors(sum(ranks), st.integers(max(2, sum(ranks) - 1), sum(ranks))))
+    vectors[~vectors.any(axis=1), 0] = 1  # κ and ρ are not defined for a space of dimension zero
+    bases = np.split(vectors.T, np.cumsum(ranks)[:-1], axis=1)
+    weights = [draw(some.arrays((rank, T))) for rank in ranks]
+    if supported:
+        weights = [np.where([m in I for I in active], w, 0.0) for m, w in enumerate(weights)]
+    return Functions(bases, weights, active)
+
+
+def _lemma(f: Functions, constant: float) -> mv.Comparison:
+    return mv.geq(np.sum(f.whole() ** 2), constant * np.sum(f.parts(f.union)))
+
+
+def _statement(constant: str, kernels: str = "I_0") -> str:
+    return rf"\sum_t \|f_t\|^2 \ge {constant} \sum_t \sum_{{m \in {kernels}}} \|f_{{mt}}\|^2"
+
+
+_HYPOTHESES = "f_t = Σ_m f_mt with any f_mt in H_m. Norms are in L2, and c(I) = (1 − ρ(I)²) κ(I)."
+_REPAIR = "Use c(I_0) as κ and ρ define it for the union I_0, and assume that it is positive."
+_SURVIVES = "Yes: Theorem E.5 needs only the repaired lemma, and in Theorem 6.1 all tasks share one I_t."
+_PAIR = [np.array([[0.5], [0.5], [0.5], [sign * 0.5]]) for sign in (1, -1)]  # unit, with inner product ½
+
+
+@mv.claim(
+    "mtmk.A1",
+    source="Lemma A.1",
+    hypotheses=_HYPOTHESES,
+    statement=_statement(r"\max_t c(I_t)"),
+    expected="refuted",
+    repair=_REPAIR,
+    survives=_SURVIVES,
+    rests_on=["mtmk.A1.task"],
+    regression=[{"f": Functions(_PAIR, [np.array([[1.0, 1]]), np.array([[0.0, -1]])], [[0], [0, 1]])}],
+    f=functions(),
+)
+def as_printed(f: Functions) -> mv.Comparison:
+    """The incoherence bound, with its constant taken as the maximum over tasks."""
+    return _lemma(f, max(f.of(I).constant for I in f.active))
+
+
+@mv.claim(
+    "mtmk.A1.min",
+    source="Lemma A.1, with min for max",
+    hypotheses=_HYPOTHESES,
+    statement=_statement(r"\min_t c(I_t)"),
+    expected="refuted",
+    repair=_REPAIR,
+    survives=_SURVIVES,
+    note="So the fault is more than a misprint of max for min.",
+    regression=[{"f": Functions(_PAIR, [np.array([[1.0, 1]]), np.array([[-1.0, -1]])], [[0], [1]])}],
+    effort=3,
+    f=functions(),
+)
+def with_minimum(f: Functions) -> mv.Comparison:
+    """The incoherence bound, with its constant taken as the minimum over tasks."""
+    return _lemma(f, min(f.of(I).constant for I in f.active))
+
+
+def repaired(f: Functions) -> mv.Comparison:
+    """The incoherence bound, with the constant of the union of the active sets."""
+    return _lemma(f, f.of(f.union).constant)
+
+
+for _id in "mtmk.A1.repaired", "mtmk.A1.min.repaired", "mtmk.A1.supported.repaired":
+    mv.claim(
+        _id,
+        source="Lemma A.1",
+        hypotheses=_HYPOTHESES,
+        statement=_statement("c(I_0)"),
+        rests_on=["mtmk.A1.task"],
+        sharp=1.0,
+        f=functions(),
+    )(repaired)
+
+
+@mv.claim(
+    "mtmk.A1.task",
+    source="Section F",
+    hypotheses=_HYPOTHESES + " J is the complement of I.",
+    statement=r"\|f\|^2 \ge \|f_I\|^2 - 2\rho\|f_I\|\|f_J\| + \|f_J\|^2 \ge (1-\rho^2)\|f_I\|^2 "
+    r"\ge c(I) \sum_{m \in I} \|f_m\|^2",
+    sharp=1.0,
+    f=functions(tasks=1),
+)
+def one_task(f: Functions) -> list[mv.Comparison]:
+    """The chain of inequalities for one task."""
+    I, found = f.union, f.of(f.union)
+    inside, outside = mv.norm(f.whole(I)), mv.norm(f.whole() - f.whole(I))
+    middle = inside**2 - 2 * found.rho * inside * outside + outside**2
+    return [
+        mv.geq(np.sum(f.whole() ** 2), middle),
+        mv.geq(middle, (1 - found.rho**2) * inside**2),
+        mv.geq(inside**2, found.kappa * np.sum(f.parts(I))),
+    ]
+
+
+@mv.claim(
+    "mtmk.A1.own-sets",
+    source="Section F, summed over tasks",
+    hypotheses=_HYPOTHESES,
+    statement=_statement(r"\min_t c(I_t)", "I_t"),
+    note="This is what section F proves. It is too weak for Theorem E.5, which sums over I_0 in every task.",
+    rests_on=["mtmk.A1.task"],
+    sharp=1.0,
+    f=functions(),
+)
+def own_sets(f: Functions) -> mv.Comparison:
+    """The incoherence bound, with each task summed over its own active set."""
+    constant = min(f.of(I).constant for I in f.active)
+    return mv.geq(np.sum(f.whole() ** 2), constant * sum(f.parts(I)[t] for t, I in enumerate(f.active)))
+
+
+mv.claim(
+    "mtmk.A1.shared",
+    title="The incoherence bound as printed, when all tasks have one active set.",
+    source="Lemma A.1",
+    hypotheses=_HYPOTHESES + " All I_t are equal, as in Theorem 6.1.",
+    statement=_statement(r"\max_t c(I_t)"),
+    rests_on=["mtmk.A1.task"],
+    sharp=1.0,
+    f=functions(shared=True),
+)(as_printed)
+
+
+mv.claim(
+    "mtmk.A1.supported",
+    title="The incoherence bound as printed, when each task uses its own active kernels only.",
+    source="Lemma A.1",
+    hypotheses=_HYPOTHESES + " f_mt = 0 unless m is in I_t.",
+    statement=_statement(r"\max_t c(I_t)"),
+    expected="refuted",
+    repair=_REPAIR,
+    survives=_SURVIVES,
+    note="This is the kindest reading of the lemma, and it fails too.",
+    effort=3,
+    f=functions(supported=True),
+)(as_printed)
+
+
+@mv.claim(
+    "mtmk.A1.sharp",
+    source="Lemma A.1, sharpened",
+    hypotheses="G is the L2 Gram matrix of bases, Q = G_IJ G_JJ⁺ G_JI, D_I the block diagonal of G_II; I = I_0.",
+    statement=_statement(r"\lambda_{\min}(G_{II} - Q, D_I)"),
+    note="The eigenvector of that eigenvalue attains it.",
+    sharp=1.0,
+    f=functions(),
+)
+def sharp(f: Functions) -> mv.Comparison:
+    """The incoherence bound, with the best possible constant."""
+    return _lemma(f, f.of(f.union).sharp)

@@ -1,0 +1,52 @@
+"""Proposition G.1, cited from Suzuki and Sugiyama, and the two bounds that go with it."""
+
+import numpy as np
+from hypothesis import strategies as st
+
+import mtmk_verify as mv
+from mtmk_verify.properties import strategies as some
+from mtmk_verify.properties.mtmk.theory import EXPONENTS, SAMPLE_SIZES
+
+_BRACKET = r"K \Big[2 C_s \Xi_n + \sqrt{h / n} + C_1 \lambda^{-s/2} h / n\Big]"
+
+mv.unchecked(
+    "mtmk.G1",
+    "It is a cited bound whose constants K and C_s are unspecified.",
+    title="The noise of one kernel in one task concentrates.",
+    source="Proposition G.1",
+    statement=rf"P\Big(X \ge {_BRACKET}\Big) \le e^{{-h}}",
+)
+
+
+@mv.claim(
+    "mtmk.G1.level",
+    source="After Proposition G.1",
+    hypotheses="K, C_s, C₁, h and λ are positive, and η(h) = max(1, √h, h/√n).",
+    statement=rf"{_BRACKET} \le c_s \Xi_n \eta(h)",
+    effort=0.5,
+    n=SAMPLE_SIZES,
+    s=EXPONENTS,
+    **dict.fromkeys(["K", "C_s", "C1", "h", "lam"], some.scales()),
+)
+def level(n: int, s: float, K: float, C_s: float, C1: float, h: float, lam: float) -> mv.Comparison:
+    """The level of Proposition G.1 is at most c_s Ξ_n η(h)."""
+    Xi = max(lam ** (-s / 2) / n**0.5, lam**-0.5 / n ** (1 / (1 + s)), n**-0.5)
+    c_s = max(2 * K * (C_s + 1 + C1), K * (8 * K * (C_s + 1 + C1) + C1 + C1**2), 1.0)
+    eta = max(1.0, h**0.5, h / n**0.5)
+    return mv.leq(K * (2 * C_s * Xi + (h / n) ** 0.5 + C1 * lam ** (-s / 2) * h / n), c_s * Xi * eta)
+
+
+@mv.claim(
+    "mtmk.G1.sup-norm",
+    source="Proof of Theorem E.2",
+    hypotheses="The sup-norm assumption reads |f|_∞ ≤ C₁ |f|_L2^(1−s) |f|_H^s.",
+    statement=r"\|f\|_{L_2}^{1-s} \|f\|_H^s \le \lambda^{-s/2} \big(\|f\|_{L_2} + \sqrt{\lambda} \|f\|_H\big)",
+    effort=0.5,
+    l2=st.floats(0, 1),
+    rkhs=st.floats(0, 1),
+    lam=some.scales(1e-8, 1e8),
+    s=EXPONENTS,
+)
+def sup_norm(l2: float, rkhs: float, lam: float, s: float) -> mv.Comparison:
+    """Young's inequality turns the sup-norm assumption into a bound by the norm of the events."""
+    return mv.leq(l2 ** (1 - s) * rkhs**s, lam ** (-s / 2) * (l2 + np.sqrt(lam) * rkhs))
