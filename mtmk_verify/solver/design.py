@@ -24,7 +24,7 @@ class Task:
         self.ranks = [factor.rank for factor in factors]
         self.blocks, self.width = _slices(self.ranks), sum(self.ranks)
         # Small factors are copied into one matrix, because calls cost more than their arithmetic.
-        self.small = n * self.width <= min(2**13 * len(factors), 2**17)
+        self.small = n * self.width <= min(2**12 * len(factors), 2**18)
 
     @cached_property
     def _stacked(self) -> np.ndarray:
@@ -46,8 +46,8 @@ class Task:
             return beta.dot(self._stacked)
         f = np.zeros(self.n)
         for factor, block in zip(self.factors, self.blocks):
-            if beta[block].any():
-                f += factor.apply(beta[block])
+            if np.count_nonzero(part := beta[block]):
+                f += factor.apply(part)
         return f
 
     def adjoint(self, u: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ class Factor:
         return (self.table if self.rotation is None else self.rotation).shape[1]
 
     def apply(self, beta: np.ndarray) -> np.ndarray:
-        values = self.table.dot(self.weights(beta))
+        values = self.table.dot(beta if self.rotation is None else self.rotation.dot(beta))
         return values if self.index is None else values.take(self.index)
 
     def adjoint(self, u: np.ndarray) -> np.ndarray:
@@ -47,8 +47,14 @@ class Factor:
         return v if self.rotation is None else v.dot(self.rotation)
 
     def rows(self, rows: slice = slice(None)) -> np.ndarray:
+        if self.rotation is not None and self.index is None and self.rank > 64:
+            return self._rotated[rows]
         block = self.table[rows if self.index is None else self.index[rows]]
         return block if self.rotation is None else block @ self.rotation
+
+    @cached_property
+    def _rotated(self) -> np.ndarray:
+        return self.table @ np.asarray(self.rotation)
 
     def weights(self, beta: np.ndarray) -> np.ndarray:
         """β as weights on the table's own columns."""
@@ -63,9 +69,9 @@ class Factor:
         return alpha
 
     @cached_property
-    def gram(self) -> np.ndarray:
-        rows = self.rows()
-        return rows @ rows.T
+    def packed_gram(self) -> np.ndarray:
+        """The lower triangle of ΦΦ', in LAPACK's packed order."""
+        return lapack.dtrttp(blas.dsyrk(1.0, self.rows(), lower=True), uplo="L")[0]
 
     @cached_property
     def orthogonal(self) -> "Factor":
@@ -127,8 +133,8 @@ def from_gram(gram: Any, n: int, clip: bool) -> Factor:
         S *= (1 / scale)[:, None]
         lower, pivots, rank, _ = lapack.dpstrf(S.T, tol=_rounding(n), lower=True)
         pivots -= 1
-        table = np.empty((n, rank), order="F")
-        table[pivots] = np.tril(lower[:, :rank])
+        lower[:rank, :rank] *= ~np.tri(rank, k=-1, dtype=bool).T
+        table = lower.T[:rank].take(pivots.argsort(), axis=1).T
         if rank == n:
             S = S - S.T
         elif rank:

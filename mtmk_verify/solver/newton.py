@@ -20,7 +20,7 @@ class Newton:
     max_iter, patience = 300, 10
 
     def __init__(self, design: Design, penalty: Penalty, point: Point, earlier: object = None) -> None:
-        self.design, self.penalty, self.steps, self.iterative = design, penalty, 0, design.tall
+        self.design, self.penalty, self.iterative, self.gaps = design, penalty, design.tall, list[float]()
         self.sizes = self._norms(design, point.beta)
         self.fit = Fit(point.beta, point.certificate.primal, [])
         if isinstance(earlier, Newton):
@@ -33,22 +33,25 @@ class Newton:
                 self.fit = replace(earlier.fit, value=earlier.fit.value + change)
 
     def step(self, point: Point) -> np.ndarray:
-        self.steps += 1
-        self.iterative &= self.steps <= 15 and all(system.accurate for system in self.fit.systems)
+        # Conjugate gradients take the kernels to be nearly orthogonal. Slow progress says they are not.
+        self.gaps.append(point.certificate.gap)
+        slow = len(self.gaps) > 6 and min(self.gaps[-3:]) > 0.4 * min(self.gaps[:-3])
+        self.iterative &= not slow and all(system.accurate for system in self.fit.systems)
         if not self.fit.systems:
-            self.fit = self._refit(self.sizes, point)
+            self.fit = self._refit(self.sizes, point.beta, point.f)
             if point.active.any() or not len(self.sizes):
                 return self.fit.beta
         work = self.sizes.all(axis=0)
         entering = np.argsort(-point.delta * point.wanted)[: max(8, 2 * work.sum())]
         work[entering] |= point.wanted[entering]
-        move = np.zeros_like(self.sizes)
+        move, change = np.zeros_like(self.sizes), np.zeros_like(point.f)
         if move.size and work.any():
-            move[:, work] = self._direction(work, point)
+            move[:, work], change = self._direction(work, point)
         for t in (1, 0.5, 0.1, 1e-2, 1e-4, 1e-7, 0):
             sizes = self.sizes + t * move
             sizes *= (sizes > 0).all(axis=0)
-            if (fit := self._refit(sizes, point)).value <= self.fit.value * (1 + ROUNDING):
+            fit = self._refit(sizes, point.beta, point.f + (t == 1) * np.clip(change, -1, 1))
+            if fit.value <= self.fit.value * (1 + ROUNDING):
                 break
         self.sizes, self.fit = sizes, fit
         return fit.beta
@@ -59,16 +62,16 @@ class Newton:
         norms += [design.norms(np.sqrt(design.spectrum) * beta)] if self.penalty.lambda1 else []
         return np.array(norms).reshape(len(norms), design.n_kernels)
 
-    def _refit(self, sizes: np.ndarray, point: Point) -> Fit:
+    def _refit(self, sizes: np.ndarray, start: np.ndarray, centre: np.ndarray) -> Fit:
         used = sizes.all(axis=0)
-        at, beta = used[self.design.kernel], np.zeros_like(point.beta)
+        at, beta = used[self.design.kernel], np.zeros_like(start)
         ridge = Ridge(self.design.select(used), self.penalty, sizes[:, used])
-        fit = ridge.fit(point.beta[at], point.f, self.fit.value, self.iterative)
+        fit = ridge.fit(start[at], centre, self.fit.value, self.iterative)
         beta[at] = fit.beta
         return Fit(beta, fit.value, fit.systems)
 
-    def _direction(self, work: np.ndarray, point: Point) -> np.ndarray:
-        """The change of sizes that minimises the model of J, for the kernels marked in `work`."""
+    def _direction(self, work: np.ndarray, point: Point) -> tuple[np.ndarray, np.ndarray]:
+        """The change in the sizes of the kernels `work` that minimises the model of J, and that in f."""
         design, sizes, penalty = self.design.select(work), self.sizes[:, work], self.penalty
         at, delta, (norms, M) = work[self.design.kernel], point.delta[work], sizes.shape
         ridge, beta = Ridge(design, penalty, sizes), point.beta[at]
@@ -79,9 +82,9 @@ class Newton:
         ray = point.z[at] * (new / np.maximum(delta, 1e-300))[design.kernel]
         moves = shares * beta / lengths.take(design.kernel, axis=1)
         moves[0] += ray
-        H = np.zeros((norms * M, norms * M))
-        for system, task, part in zip(self.fit.systems, design.tasks, design.coordinates):
-            H += system.curvature(task, moves[:, part], ridge.C[part])
+        tasks = zip(self.fit.systems, design.tasks, design.coordinates)
+        parts, responses = zip(*(s.curvature(task, moves[:, own], ridge.C[own]) for s, task, own in tasks))
+        H = sum(parts[1:], parts[0])
         blocks, m, energy = H.reshape(norms, M, norms, M), np.arange(M), ridge.R * beta**2
         for k, j in np.ndindex(norms, norms) if norms == 2 or penalty.lambda3 else ():
             other = shares[1 - k] if norms == 2 else 0
@@ -98,7 +101,8 @@ class Newton:
         x = _bounded_minimum(H, g, sizes)
         if np.vdot(gradient, x) > 0.1 * np.vdot(g, x):
             x = _bounded_minimum(H * np.outer(r, r), gradient, sizes)
-        return np.where(new, x[0] * self._norms(design, ray), x) if new.any() else x
+        change = np.concatenate([respond(x.ravel()) for respond in responses])
+        return np.where(new, x[0] * self._norms(design, ray), x) if new.any() else x, change
 
 
 def _same_form(a: Penalty, b: Penalty) -> bool:

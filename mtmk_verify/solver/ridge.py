@@ -46,7 +46,7 @@ class Ridge:
     def fit(self, beta: np.ndarray, centre: np.ndarray, to_beat: float, iterative: bool) -> Fit:
         """Damped Newton steps from β, until it is clear how J(η) compares with `to_beat`.
 
-        The first expands the loss at the values `centre`, which still count any kernel that has just left.
+        The first expands the loss at `centre`, a guess at the final f.
         """
         design, R, C = self.design, self.R, self.C
         fixed = float((lambdas(self.penalty) * self.sizes).sum()) / 2
@@ -57,18 +57,19 @@ class Ridge:
         f, u = design.apply(beta), residual(design, centre)
         value = objective(beta, f)
         for _ in range(50):
-            W = np.abs(u) * np.maximum(1 - np.abs(u) / design.weight, 1e-12) + 1e-300
-            solvers = [
-                systems.choose(task, W[rows], C[at], not self.penalty.lambda1, iterative)
-                for task, rows, at in zip(design.tasks, design.rows, design.coordinates)
-            ]
-            g = design.adjoint(u - W * (f - centre)) - R * beta
-            step = np.concatenate([s.solve(g[at]) for s, at in zip(solvers, design.coordinates)])
-            change, t = design.apply(step), 1.0
-            while not (trial := objective(beta + t * step, f + t * change)) <= value * (1 + ROUNDING):
-                if (t := t / 4) < 1e-30:
-                    return Fit(beta, value, solvers)
-            beta, f, value = beta + t * step, f + t * change, trial
+            W = np.abs(u) * np.maximum(1 - np.abs(u) / design.weight, 1e-12) + 1e-200
+            pull, solvers = u - W * (f - centre), []
+            step, change, t = np.empty_like(beta), np.empty_like(f), 1.0
+            for task, rows, at in zip(design.tasks, design.rows, design.coordinates):
+                solvers.append(systems.choose(task, W[rows], C[at], not self.penalty.lambda1, iterative))
+                step[at] = solvers[-1].solve(task.adjoint(pull[rows]) - R[at] * beta[at])
+                change[rows] = task.apply(step[at])
+            while t and not (trial := objective(beta + t * step, f + t * change)) <= value * (1 + ROUNDING):
+                t = t / 4 if t > 1e-30 else 0
+            if t:
+                beta, f, value = beta + t * step, f + t * change, trial
+            elif centre is f:
+                break
 
             # How far the expansion missed says what further steps could gain.
             expected, centre, u = u - W * (f - centre), f, residual(design, f)

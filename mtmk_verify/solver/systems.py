@@ -1,14 +1,18 @@
 """Three ways to solve one task's Newton system (Φ'WΦ + C⁻¹) x = g, with W and C diagonal.
 
 Each also gives the curvature F'(W⁻¹ + ΦCΦ')⁻¹F that is left along functions F = Φ_m d_m once the
-coefficients have adjusted. Below, Z = W^½ Φ C^½.
+coefficients have adjusted, and the map from a step along F to the change in f that is left. Below, Z = W^½ Φ C^½.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
 from mtmk_verify.solver.design import Task
 from mtmk_verify.solver.factors import require_dense
+
+Curvature = tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]
 
 
 def _functions(task: Task, directions: np.ndarray) -> np.ndarray:
@@ -17,34 +21,34 @@ def _functions(task: Task, directions: np.ndarray) -> np.ndarray:
 
 
 class ByRows:
-    """Cholesky of the n x n matrix I + ZZ', for kernels of high rank."""
+    """Cholesky of the n x n matrix W⁻¹ + ΦCΦ', for kernels of high rank."""
 
     def __init__(self, task: Task, W: np.ndarray, C: np.ndarray, uniform: bool) -> None:
-        self.task, self.root, self.C = task, np.sqrt(W), C
-        require_dense(4 * task.n**2)
-        K, columns = np.zeros((task.n, task.n)), []
+        self.task, self.W, self.C, n = task, W, C, task.n
+        require_dense(4 * n * n)
+        packed, columns = np.zeros(n * (n + 1) // 2), []
         for factor, block in zip(task.factors, task.blocks):
-            if factor.rank:
-                if uniform and 8 * factor.rank >= task.n:
-                    blas.daxpy(factor.gram.ravel(), K.ravel(), a=C[block.start])
-                else:
-                    columns.append(factor.rows().T * np.sqrt(C[block, None]))
+            if uniform and 10 * factor.rank >= n:
+                packed = blas.daxpy(factor.packed_gram, packed, a=C[block.start])
+            elif factor.rank:
+                columns.append(factor.rows().T * np.sqrt(C[block, None]))
+        K = lapack.dtpttr(n, packed, uplo="L")[0]
         if columns:
-            K = blas.dsyrk(1.0, np.concatenate(columns).T, 1.0, K.T, lower=True, overwrite_c=True).T
-        K *= self.root
-        K *= self.root[:, None]
-        K.ravel()[:: task.n + 1] += 1
-        stiffness = K.trace()
-        self.lower, failed = lapack.dpotrf(K.T, lower=True, overwrite_a=True, clean=False)
-        self.accurate = not failed and stiffness < 1e9  # solve() cancels that many digits
+            K = blas.dsyrk(1.0, np.concatenate(columns).T, 1.0, K, lower=True, overwrite_c=True)
+        stiffness = K.diagonal().dot(W)
+        np.fill_diagonal(K, K.diagonal() + 1 / W)
+        self.lower, failed = lapack.dpotrf(K, lower=True, overwrite_a=True, clean=False)
+        self.accurate = not failed and stiffness < 1e9  # solve() loses about that factor to cancellation
 
     def solve(self, g: np.ndarray) -> np.ndarray:
-        a = lapack.dpotrs(self.lower, self.root * self.task.apply(self.C * g), lower=True)[0]
-        return self.C * (g - self.task.adjoint(self.root * a))
+        a = lapack.dpotrs(self.lower, self.task.apply(self.C * g), lower=True)[0]
+        return self.C * (g - self.task.adjoint(a))
 
-    def curvature(self, task: Task, directions: np.ndarray, C: np.ndarray) -> np.ndarray:
-        half = blas.dtrsm(1.0, self.lower, (_functions(task, directions) * self.root).T, lower=True)
-        return half.T.dot(half)
+    def curvature(self, task: Task, directions: np.ndarray, C: np.ndarray) -> Curvature:
+        half = blas.dtrsm(1.0, self.lower, _functions(task, directions).T, lower=True, overwrite_b=True)
+        return half.T.dot(
+            half
+        ), lambda x: blas.dtrsv(self.lower, half.dot(x), lower=True, trans=True) / self.W
 
 
 class ByColumns:
@@ -78,23 +82,29 @@ class ByColumns:
     def solve(self, g: np.ndarray) -> np.ndarray:
         return self.scale * self._inverse(self.scale * g)
 
-    def curvature(self, task: Task, directions: np.ndarray, C: np.ndarray) -> np.ndarray:
+    def curvature(self, task: Task, directions: np.ndarray, C: np.ndarray) -> Curvature:
         # As a sum of two squares, which cannot cancel: the least |W^½F - Zx|² + |x|².
-        F = _functions(task, directions) * self.root
-        weighted = F * self.root
+        F = _functions(task, directions)
+        weighted = F * self.root**2
         scores = sum(self.task.columns(rows).dot(weighted[:, rows].T) for rows in self.chunks)
         x = self._inverse(self.scale[:, None] * scores).T
         for rows in self.chunks:
-            F[:, rows] -= (x * self.scale).dot(self.task.columns(rows)) * self.root[rows]
-        return F.dot(F.T) + x.dot(x.T)
+            F[:, rows] -= (x * self.scale).dot(self.task.columns(rows))
+        left = F * self.root
+        return left.dot(left.T) + x.dot(x.T), F.T.dot
 
 
 class Iterative:
-    """Conjugate gradients, for large tasks whose kernels are nearly orthogonal. Needs orthogonal factors."""
+    """Conjugate gradients, for tall tasks whose kernels are nearly orthogonal. Needs orthogonal factors."""
 
     def __init__(self, task: Task, W: np.ndarray, C: np.ndarray) -> None:
         self.task, self.W, self.C = task, W, C
-        self.accurate = True
+        # Φ'WΦ is about D² ΣW, but only the share of the rows that the other features leave free counts.
+        self.free = 1.0
+        for _ in range(3):
+            strength = C * task.spectrum * W.sum() * self.free
+            self.free = 1 / (1 + (strength / (1 + strength)).sum() / (task.n * self.free))
+        self.accurate = self.free > 0.5
 
     def solve(self, g: np.ndarray) -> np.ndarray:
         scale = np.sqrt(self.C)
@@ -102,7 +112,7 @@ class Iterative:
         x, r = np.zeros_like(g), scale * g
         p = inverse * r
         size = first = r.dot(p)
-        for _ in range(25):
+        for _ in range(16):
             if size <= 1e-4 * first:
                 return scale * x
             image = p + scale * self.task.adjoint(self.W * self.task.apply(scale * p))
@@ -113,11 +123,14 @@ class Iterative:
         self.accurate = False
         return scale * x
 
-    def curvature(self, task: Task, directions: np.ndarray, C: np.ndarray) -> np.ndarray:
-        diagonal, M = self.W.sum() * task.spectrum, len(task.factors)
+    def curvature(self, task: Task, directions: np.ndarray, C: np.ndarray) -> Curvature:
+        diagonal, M = self.free * self.W.sum() * task.spectrum, len(task.factors)
         left, kernel = diagonal / (1 + C * diagonal), np.arange(M).repeat(task.ranks)
-        return np.block(
+        H = np.block(
             [[np.diag(np.bincount(kernel, left * a * b, M)) for b in directions] for a in directions]
+        )
+        return H, lambda x: task.apply(
+            (x.reshape(-1, M)[:, kernel] * directions).sum(axis=0) / (1 + C * diagonal)
         )
 
 
@@ -126,10 +139,9 @@ System = ByRows | ByColumns | Iterative
 
 def choose(task: Task, W: np.ndarray, C: np.ndarray, uniform: bool, iterative: bool) -> System:
     """The cheapest of the three. `uniform` says that C is constant within each kernel."""
-    if iterative and task.width >= 64:
-        strength = C * W.sum() * task.spectrum
-        if (strength / (1 + strength)).sum() <= task.n / 4:  # else chance alone makes the kernels collinear
-            return Iterative(task, W, C)
+    system: System
+    if iterative and task.width >= 64 and (system := Iterative(task, W, C)).accurate:
+        return system
     if task.width > 0.8 * task.n and (system := ByRows(task, W, C, uniform)).accurate:
         return system
     return ByColumns(task, W, C)

@@ -9,5 +9,5 @@ _controller = cache(ThreadpoolController)
 
 
 def blas_threads(n: int) -> AbstractContextManager:
-    """One thread for matrices of n rows, unless they are large: NumPy's and SciPy's pools get in each other's way."""
+    """One thread, unless matrices of n rows are large: NumPy's and SciPy's pools hinder each other."""
     return _controller().limit(limits=1, user_api="blas") if n < 2000 else nullcontext()

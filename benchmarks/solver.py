@@ -1,0 +1,124 @@
+"""Our solver beside adelie, skglm and Clarabel, on one thread each. `make benchmark` runs this.
+
+Our certificate judges every answer. A peer gets the loosest tolerance, in steps of ten, that brings its
+whole path within 1e-6 of the optimum. We run at the default, a certified gap of 1e-6, which is stricter.
+"""
+
+import argparse
+import os
+import select
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import workloads
+from peers import PEERS
+
+import mtmk_verify as mv
+
+ONE_THREAD = {f"{pool}_NUM_THREADS": "1" for pool in ("OPENBLAS", "OMP", "NUMBA", "RAYON")}
+WORKLOADS = {
+    "full-rank": (workloads.mnist, 100, 200),  # the generator, n, and the target ratio
+    "many-kernels": (workloads.additive, 256, 10),
+    "low-rank": (workloads.task_set_1, 300, 3),
+    "lambda1": (workloads.task_set_1, 300, 50),
+}
+
+
+@dataclass(frozen=True)
+class Timing:
+    factor: float
+    solve: float
+    note: str
+    finished: bool = True
+
+    @property
+    def total(self) -> float:
+        return self.factor + self.solve
+
+
+def ours(grams: list, labels: list, penalties: list[mv.Penalty]) -> Timing:
+    start = time.perf_counter()
+    problem = mv.Problem(grams, labels)
+    factored = time.perf_counter()
+    answers = [solution.alpha for solution in mv.solve_path(problem, penalties)]
+    end = time.perf_counter()
+    gap = max(mv.certify(problem, p, alpha).relative_gap for p, alpha in zip(penalties, answers))
+    return Timing(factored - start, end - factored, f"gap {gap:.1e}", gap <= 1e-6)
+
+
+def peer(python: str, name: str, folder: Path, optima: list[mv.Solution], cap: float) -> Timing:
+    command = [python, str(Path(__file__).with_name("peers.py")), name, str(folder)]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, env=os.environ | ONE_THREAD, **pipes) as process:
+
+        def attempt(tol: float) -> float | None:
+            print(tol, file=process.stdin, flush=True)
+            return (
+                float(process.stdout.readline()) if select.select([process.stdout], [], [], cap)[0] else None
+            )
+
+        try:
+            factor = float(process.stdout.readline())
+            for tol in 10.0 ** -np.arange(3, 15):
+                if (seconds := attempt(tol)) is None:
+                    return Timing(factor, cap, f"lower bound: past its cap at tolerance {tol:.0e}", False)
+                excess = max(
+                    mv.certify(best.problem, best.penalty, alpha).primal / best.certificate.dual - 1
+                    for best, alpha in zip(optima, np.load(folder / "alpha.npy"))
+                )
+                if excess <= 1e-6:
+                    repeats = [attempt(tol) for _ in range(4 if seconds < 1 else 0)]
+                    seconds = float(np.median([seconds, *repeats]))
+                    return Timing(factor, seconds, f"tolerance {tol:.0e}, {excess:.1e} above the optimum")
+            return Timing(factor, np.inf, f"never closer than {excess:.1e}", False)
+        finally:
+            process.kill()
+
+
+def compare(workload: str, options: argparse.Namespace) -> None:
+    make, n, target = WORKLOADS[workload]
+    grams, labels = make(np.random.default_rng(options.seed), n=(n := round(n * options.size)))
+    problem = mv.Problem(grams, labels)
+    penalties, names = workloads.path(problem), list(PEERS)
+    if workload == "lambda1":
+        share = mv.zero_threshold(problem) / 10
+        penalties, names = [mv.Penalty(share, share)], ["Clarabel"]  # the others have no λ1
+    optima = mv.solve_path(problem, penalties, tol=1e-9)
+
+    def show(name: str, timing: Timing) -> Timing:
+        print(f"  {name:20} {timing.factor:7.3f} + {timing.solve:8.3f} s   {timing.note}", flush=True)
+        return timing
+
+    print(f"{workload}: T={problem.n_tasks}, n={n}, M={problem.n_kernels}; factorisation + solve")
+    we = show(
+        "mtmk-verify", sorted((ours(grams, labels, penalties) for _ in range(5)), key=lambda t: t.total)[2]
+    )
+    timings: list[Timing] = []
+    with tempfile.TemporaryDirectory() as folder:
+        table = [list(vars(penalty).values()) for penalty in penalties]
+        np.savez(Path(folder, "problem.npz"), grams=grams, labels=labels, penalties=table)
+        for name in filter(lambda name: any(part in name for part in options.only), names):
+            cap = min([options.cap, *(max(timing.solve, 5) for timing in timings)])  # enough to lose
+            timings.append(show(name, peer(options.python, name, Path(folder), optima, cap)))
+    best = min(timings, key=lambda timing: (timing.total, not timing.finished))
+    print(
+        f"  {'' if best.finished else 'at least '}{best.total / we.total:.1f}x the fastest peer (target {target}x); "
+        f"against its solve alone {best.solve / we.total:.1f}x, or {best.solve / we.solve:.1f}x solve to solve\n"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("python", help="the interpreter of the peers' environment")
+    parser.add_argument("--workloads", nargs="+", default=list(WORKLOADS), choices=WORKLOADS)
+    parser.add_argument("--only", nargs="+", default=[""], help="only the peers whose names hold these")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--size", type=float, default=1.0, help="a factor on n")
+    parser.add_argument("--cap", type=float, default=120.0, help="seconds for one attempt of a peer")
+    arguments = parser.parse_args()
+    for chosen in arguments.workloads:
+        compare(chosen, arguments)
