@@ -51,7 +51,7 @@ def moore_penrose(K: Any, gamma: Any) -> Any:
 def gaussian(x: Any, sigma2: Any, gamma: Any) -> Any:
     """Lemma 2 on nearly singular Gaussian kernel matrices.
 
-    Here a pseudo-inverse in floats often breaks the bound by rounding alone. Ball arithmetic clears such cases.
+    Here a pseudo-inverse in floats can break the bound by rounding alone. Ball arithmetic clears such cases.
     """
     points = np.array(x)
     return moore_penrose_bound(np.exp(-((points[:, None] - points) ** 2) / sigma2), gamma, len(x) - 1)
@@ -70,7 +70,7 @@ def eigenvalues() -> Any:
 
 
 def with_any_inverse(K: Any, gamma: Any, Z: Any) -> tuple[Any, Any]:
-    """M and the projector P onto the range of A. Every generalised inverse of S is S⁺ + Z − PZP for some Z."""
+    """M and the projector P onto the range of A. The generalised inverses of S are S⁺ + Z − PZP."""
     A = centre(K)
     P = A @ mv.pinv(A)
     return (mv.pinv(A @ A + len(K) * gamma * A) + Z - P @ Z @ P) @ A, P

@@ -17,8 +17,9 @@ from mtmk_verify.properties.kos.setting import (
     "kos.L4",
     source="Lemma 4",
     hypotheses="On 2n points, f_j is within ε/(√2 c) of f in L2(T_x), and β_l within ε/c of β, with c = 64B.",
-    statement=r"|\tilde R_{emp}(f,\beta) - \tilde R_{emp}(f_j,\beta_l)| \le \varepsilon/8 \text{ on each half}",
+    statement=r"|\tilde R_{emp}(f,\beta) - \tilde R_{emp}(f_j,\beta_l)| \le \varepsilon/8 \text{ per half}",
     rests_on=["kos.L8", "kos.L9"],
+    sharp=1.0,
     **neighbours(some.size("n", 1, 2).map(lambda n: 2 * n)),
 )
 def approximation(pi: Any, tau: Any, y: Any, eps: Any, f: Any, beta: Any, df: Any, dbeta: Any) -> Any:

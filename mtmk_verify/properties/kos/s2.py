@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+import sympy as sp
 
 import mtmk_verify as mv
-from mtmk_verify.properties.kos.s4 import largest_difference, symbolic_sample
+from mtmk_verify.properties.kos.s4 import largest_difference, mean_square, symbolic_sample
 from mtmk_verify.properties.kos.setting import (
     ANY_LAW,
     ANY_SAMPLE,
@@ -75,4 +76,4 @@ def first_term(n: int = 4) -> Any:
     """The intercept β̂ costs exactly the squared mean score."""
     _, z, f = symbolic_sample(n)
     mean = sum(z) / n
-    return mv.eq(sum((z - f) ** 2) / n - sum((z - mean - f) ** 2) / n, mean**2)
+    return mv.eq(mean_square(z - f) - mean_square(z - mean * sp.ones(n, 1) - f), mean**2)

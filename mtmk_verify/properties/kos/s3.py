@@ -19,6 +19,7 @@ from mtmk_verify.properties.kos.setting import (
 )
 
 EVENT = r"P\left(\tilde R_{emp}(\tilde f, \tilde\beta) - R(f^*, \beta^*) > \varepsilon\right) \le "
+BOUND = r"2 e^{-n\varepsilon^2/(16 B^4)}"
 PAIR = {"f": st.floats(-1, 1), "beta": st.floats(-1, 1)}
 
 
@@ -38,7 +39,7 @@ def bound(n: Any, B: Any, eps: Any) -> Any:
     "kos.S3",
     source="Theorem S.3",
     hypotheses=ON_ANY_LAW,
-    statement=EVENT + r"2 e^{-n\varepsilon^2/(16 B^4)}",
+    statement=EVENT + BOUND,
     rests_on=["kos.S3.hoeffding"],
     bites=mv.Bites(lambda n: bound(n, 2, 0.1), "B = 2, ε = 0.1"),
     effort=0.2,
@@ -69,7 +70,7 @@ def stronger(n: int, pi: Any, tau: Any, x: Any) -> Any:
     "kos.S3.hoeffding",
     source="Proof of Theorem S.3",
     hypotheses=f"{ON_ANY_LAW} The pair (f · τ, beta · B) is any fixed one.",
-    statement=r"P\left(|\tilde R_{emp} - R|(f, \beta) > \varepsilon\right) \le 2 e^{-n\varepsilon^2/(16 B^4)}",
+    statement=r"P\left(|\tilde R_{emp} - R|(f, \beta) > \varepsilon\right) \le " + BOUND,
     rests_on=["kos.S3.range"],
     effort=0.4,
     **ANY_LAW | PAIR,

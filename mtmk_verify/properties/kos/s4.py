@@ -31,8 +31,12 @@ def bound(n: Any, pi: Any, tau: Any, eps: Any) -> Any:
 
 def symbolic_sample(n: int) -> tuple[Any, Any, Any]:
     """Symbols for Yθ̂ and Yθ*, and the centred values ⟨Φ(x_i) − Φ̄, f⟩ of any f."""
-    z_hat, z_star, f = (np.array(sp.symbols(f"{name}:{n}", real=True)) for name in ("z_hat", "z_star", "f"))
-    return z_hat, z_star, f - sum(f) / n
+    z_hat, z_star, f = (sp.Matrix(sp.symbols(f"{name}:{n}", real=True)) for name in ("z_hat", "z_star", "f"))
+    return z_hat, z_star, f - sp.ones(n) * f / n
+
+
+def mean_square(vector: Any) -> Any:
+    return vector.dot(vector) / len(vector)
 
 
 @mv.claim(
@@ -79,8 +83,8 @@ def expansion(n: int = 4) -> Any:
     """The difference of the risks splits into three terms."""
     z_hat, z_star, f = symbolic_sample(n)
     mean = sum(z_star) / n
-    I1, I2, I3 = sum(z_hat**2 - z_star**2) / n, -2 * sum((z_hat - z_star) * f) / n, mean**2
-    return mv.eq(sum((z_hat - f) ** 2) / n - sum((z_star - mean - f) ** 2) / n, I1 + I2 + I3)
+    I1, I2, I3 = mean_square(z_hat) - mean_square(z_star), -2 * (z_hat - z_star).dot(f) / n, mean**2
+    return mv.eq(mean_square(z_hat - f) - mean_square(z_star - mean * sp.ones(n, 1) - f), I1 + I2 + I3)
 
 
 @mv.claim(

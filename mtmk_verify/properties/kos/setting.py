@@ -6,6 +6,7 @@ The main paper is not at hand, so this is inferred: θ* = (√(π2/π1), −√(
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,7 @@ def rms(values: Any) -> Any:
 
 @dataclass(frozen=True)
 class Sample:
-    """Points x with labels y = ±1 and weights. Each row of `weights` is one sample, and gets its own risks."""
+    """Points x with labels y = ±1 and weights. Each row of `weights` is a sample with its own risks."""
 
     pi: Any
     y: Any
@@ -60,7 +61,7 @@ class Sample:
 
     @classmethod
     def on_two_points(cls, pi: Any, x: Any, shares: Any) -> "Sample":
-        """Class 1 at x[0] and class 2 at x[1], for each n1/n in `shares`. At the share π it is the law itself."""
+        """Class 1 at x[0] and class 2 at x[1], for each n1/n in `shares`. The share π gives the law."""
         return cls(pi, np.array([1, -1]), x, np.column_stack([shares, 1 - shares]))
 
     def mean(self, values: Any) -> Any:
@@ -114,7 +115,14 @@ def tail_at(eps: Any, deviations: Any, masses: Any) -> Any:
 
 
 def every_tail(deviations: Any, masses: Any, bound: Callable[[Any], Any]) -> Any:
-    """P(D > ε) ≤ bound(ε) for every ε > 0. For a continuous, falling bound the worst ε are just below atoms."""
+    """P(D > ε) ≤ bound(ε) for every ε > 0. If the bound is continuous, the worst ε lie just below atoms."""
     atoms = np.ravel(deviations)
-    largest_first = np.argsort(atoms)[::-1]
-    return mv.tail(np.cumsum(masses[largest_first]), bound(np.maximum(atoms[largest_first], 0)))
+    order = _largest_first(atoms)
+    # Balls cannot sort equal irrationals, so floats give the order. The running minimum suits any order.
+    least = np.array(list(accumulate(atoms[order], lambda a, b: min(a, b))))
+    return mv.tail(np.cumsum(masses[order]), bound(np.maximum(least, 0)))
+
+
+@mv.in_floats
+def _largest_first(atoms: Any) -> Any:
+    return np.argsort(atoms)[::-1]

@@ -46,7 +46,7 @@ def split_claims(theorem: int, parts: int) -> None:
         note="This refutes the step. The inequality that it leads to may still be true.",
         statement=rf"b(n, \varepsilon/{parts}) \le b(n, \varepsilon)",
         expected="refuted",
-        repair=f"Put {128 * parts**2} for 128, and multiply by {parts}. The other terms change in the same way.",
+        repair=f"Put {128 * parts**2} for 128, and multiply by {parts}. The other terms change likewise.",
         survives="Yes: the theorem's constants are unspecified.",
         **shared,
     )
