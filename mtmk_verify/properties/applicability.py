@@ -16,6 +16,7 @@ from mtmk_verify.solver.objective import Penalty
 FLOOR = 1e-10  # below this share of the largest eigenvalue, an eigenvector is mostly rounding
 COHERENT = 1e-8  # below this, (1 − ρ²)κ cannot be told from zero
 FEWEST_POINTS = 10
+_OVERFULL = "inconclusive", "the spaces kept fill over half the sample, so they overlap anyway"
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Applicability:
     truncation: int  # the most eigenfunctions kept for one kernel
     spectra: tuple[Spectrum, ...]
     incoherence: Incoherence
-    rho_by_chance: float  # about what independent spaces of these sizes show on so many points
+    by_chance: Incoherence  # what random spaces of these sizes show on so many points
     assumptions: tuple[Assumption, ...]
     prescription: Prescription
 
@@ -95,21 +96,23 @@ def applies(
     X = _rows(sample)
     n, M = len(X), len(kernels)
     _validate(M, active, tasks, truncation, s, points, seed)
-    if n > points:
-        X = X[np.random.default_rng(seed).choice(n, points, replace=False)]
+    rng = np.random.default_rng(seed)
+    X = X[rng.choice(n, points, replace=False)] if n > points else X
     require_memory(40 * len(X) ** 2, f"A Gram matrix on {len(X):,} points", "Use fewer points.")
     truncation = truncation or int(np.clip(len(X) // (5 * M), 1, 10))
-    spectra, bases = zip(*(_spectrum(m, kernel, X, truncation) for m, kernel in enumerate(kernels)))
+    depth = max(truncation, len(X) // (2 * M))
+    spectra, deep = zip(*(_spectrum(m, kernel, X, truncation, depth) for m, kernel in enumerate(kernels)))
     chosen = tuple(sorted({int(m) for m in active}))
     if empty := [m for m in chosen if not spectra[m].kept]:
         raise InputError(f"Active kernel {empty[0]} has no positive eigenvalue on this sample.")
 
-    found = incoherence(bases, chosen)
-    inside = sum(spectra[m].kept for m in chosen) / len(X)
-    outside = sum(spectrum.kept for spectrum in spectra) / len(X) - inside
-    trivial = inside + outside > 1 / 2
-    angle = np.arcsin(np.sqrt(np.minimum([inside, outside], 1))).sum()  # the edge of Wachter's law
-    assumptions = (*_kernel_assumptions(spectra), _incoherence_assumption(found, trivial))
+    def measure(bases: Sequence[np.ndarray]) -> tuple[Incoherence, Incoherence]:
+        return incoherence(bases, chosen), incoherence([rng.standard_normal(b.shape) for b in bases], chosen)
+
+    found, by_chance = measure([basis[:, :truncation] for basis in deep])
+    trivial = sum(spectrum.kept for spectrum in spectra) > len(X) / 2
+    incoherent = _OVERFULL if trivial else _incoherent(found, by_chance, *measure(deep), depth)
+    assumptions = (*_kernel_assumptions(spectra), Assumption("Incoherence (A.2)", *incoherent))
     fitted = [spectrum.s for spectrum in spectra if spectrum.s and spectrum.s < 1]
     s = s or max(fitted, default=1 / 2)
     setting = Setting(n, tasks, M, s, lam=n ** (-1 / (1 + s)))
@@ -122,7 +125,7 @@ def applies(
         truncation=truncation,
         spectra=spectra,
         incoherence=found,
-        rho_by_chance=float(np.sin(min(angle, np.pi / 2))) if outside else 0.0,
+        by_chance=by_chance,
         assumptions=assumptions,
         prescription=prescribe(setting, len(chosen), constant),
     )
@@ -143,7 +146,10 @@ def prescribe(setting: Setting, d: int, constant: float) -> Prescription:
     return Prescription(s, setting.lam, penalty, float(any_lambda), float(condition), float(probability))
 
 
-def _spectrum(m: int, kernel: KernelFunction, X: np.ndarray, truncation: int) -> tuple[Spectrum, np.ndarray]:
+def _spectrum(
+    m: int, kernel: KernelFunction, X: np.ndarray, truncation: int, depth: int
+) -> tuple[Spectrum, np.ndarray]:
+    """The kernel's summary, and the values of up to `depth` leading eigenfunctions as columns."""
     if not callable(kernel):
         raise InputError(f"Kernel {m} must be a function k(X, Y) that gives a matrix.")
     n, label = len(X), getattr(kernel, "__name__", str(kernel))
@@ -164,7 +170,7 @@ def _spectrum(m: int, kernel: KernelFunction, X: np.ndarray, truncation: int) ->
     kept = min(rank, truncation)
     least, s = float(shares[-1]), _exponent(shares[: min(rank, n // 10)])
     spectrum = Spectrum(label, bool(least >= -rounding), least, float(K.diagonal().max()), rank, kept, s)
-    return spectrum, vectors[:, n - kept :].copy()
+    return spectrum, vectors[:, ::-1][:, : min(rank, depth)].copy()
 
 
 def _exponent(eigenvalues: np.ndarray) -> float | None:
@@ -206,17 +212,19 @@ def _kernel_assumptions(spectra: Sequence[Spectrum]) -> list[Assumption]:
     ]
 
 
-def _incoherence_assumption(found: Incoherence, trivial: bool) -> Assumption:
-    if trivial:
-        verdict, evidence = (
+def _incoherent(
+    found: Incoherence, chance: Incoherence, deep: Incoherence, deep_chance: Incoherence, depth: int
+) -> tuple[str, str]:
+    """Truncation can hide an overlap, so the constant must keep up with chance when more is kept."""
+    if found.constant <= COHERENT:
+        return "fail", f"(1 − ρ²)κ is below {COHERENT:g} even on the truncated spaces"
+    value = f"(1 − ρ²)κ = {found.constant:.3g} on the truncated spaces"
+    if deep.constant / deep_chance.constant < found.constant / chance.constant / 4:
+        return (
             "inconclusive",
-            "the spaces kept fill over half the sample, so they overlap anyway",
+            f"{value}, but it sinks to {deep.constant:.1e} with up to {depth} eigenfunctions",
         )
-    elif found.constant > COHERENT:
-        verdict, evidence = "pass", f"(1 − ρ²)κ = {found.constant:.3g} on the truncated spaces"
-    else:
-        verdict, evidence = "fail", f"(1 − ρ²)κ is below {COHERENT:g} even on the truncated spaces"
-    return Assumption("Incoherence (A.2)", verdict, evidence)
+    return "pass", value
 
 
 def _rows(sample: ArrayLike) -> np.ndarray:

@@ -12,7 +12,11 @@ from mtmk_verify.solver.kernels import Polynomial, paper_pool
 
 TITLE = "Does the theorem apply?"
 PAPER_POOL = "The paper's 22-kernel pool"
-_KERNEL_HEADER = "", "Kernel", "Definite", "Least eigenvalue", "Max k(x,x)", "Rank", "Kept", "s"
+_KERNEL_HEADER = "", "Kernel", "Definite", "k(x,x)", "Kept", "s"
+_LEGEND = (
+    "* active. After “no” stands the least eigenvalue over the largest. k(x,x) is its largest value. "
+    "Kept: eigenfunctions used/rank. A dash for s: too few eigenvalues to fit."
+)
 
 
 def examples(seed: int = 0) -> dict[str, Applicability]:
@@ -44,12 +48,13 @@ def section(results: Mapping[str, Applicability]) -> page.Section:
     ]
     findings = [f"{name}: {_finding(result)}" for name, result in results.items()]
     return page.Section(
-        TITLE, findings, page.render("applicability.html", pools=pools, header=_KERNEL_HEADER)
+        TITLE, findings, page.render("applicability.html", pools=pools, header=_KERNEL_HEADER, legend=_LEGEND)
     )
 
 
 def show(result: Applicability) -> None:
     terminal.table(_KERNEL_HEADER, _kernels(result))
+    terminal.say(_LEGEND)
     terminal.table(
         ["Assumption", "", "Evidence"], [(a.name, a.verdict, a.evidence) for a in result.assumptions]
     )
@@ -76,20 +81,19 @@ def _method(result: Applicability) -> str:
     return (
         f"Estimated on {result.points:,} of {result.n:,} points. For κ and ρ each space is cut to at most "
         f"{result.truncation} leading eigenfunctions, {kept} in all; keeping more can only lower κ and raise "
-        f"ρ. The theorem's values are for T = {result.tasks}, with c_s = C₁ = u = 1, the most favourable."
+        f"ρ. “By chance” is for random spaces of those sizes. The theorem's values "
+        f"are for T = {result.tasks}, with c_s = C₁ = u = 1, the most favourable."
     )
 
 
 def _kernels(result: Applicability) -> list[tuple[object, ...]]:
     return [
         (
-            f"{m} active" if m in result.active else m,
+            f"{m}*" if m in result.active else m,
             spectrum.kernel,
-            "yes" if spectrum.definite else "no",
-            f"{spectrum.least_eigenvalue:.1e}",
+            "yes" if spectrum.definite else f"no: {spectrum.least_eigenvalue:.0e}",
             f"{spectrum.largest_diagonal:.4g}",
-            spectrum.rank,
-            spectrum.kept,
+            f"{spectrum.kept}/{spectrum.rank}",
             f"{spectrum.s:.2f}" if spectrum.s else "–",
         )
         for m, spectrum in enumerate(result.spectra)
@@ -97,10 +101,10 @@ def _kernels(result: Applicability) -> list[tuple[object, ...]]:
 
 
 def _quantities(result: Applicability) -> list[tuple[str, str]]:
-    found, theorem = result.incoherence, result.prescription
+    found, chance, theorem = result.incoherence, result.by_chance, result.prescription
     return [
-        ("κ of the active set", f"{found.kappa:.3g}"),
-        ("ρ of the active set", f"{found.rho:.3g} (independent spaces: about {result.rho_by_chance:.2f})"),
+        ("κ of the active set", f"{found.kappa:.3g} (by chance {chance.kappa:.2f})"),
+        ("ρ of the active set", f"{found.rho:.3g} (by chance {chance.rho:.2f})"),
         ("s used below", f"{theorem.s:.3g}"),
         ("λ1", f"{theorem.penalty.lambda1:.3g}"),
         ("λ2", f"{theorem.penalty.lambda2:.3g}"),
@@ -113,5 +117,5 @@ def _quantities(result: Applicability) -> list[tuple[str, str]]:
 
 def _size(n: float) -> str:
     if math.isinf(n):
-        return "no n is enough"
+        return "infinite"
     return f"{math.ceil(n):,}" if n < 1e6 else f"{n:.1e}"

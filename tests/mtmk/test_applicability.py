@@ -27,7 +27,7 @@ def test_report_shows_the_paper_pool_fails_and_the_fourier_design_passes():
     results = report.examples()
     paper, fourier = results.values()
     assert verdicts(paper) == ["fail", "fail", "pass", "fail"] and paper.active == (12, 14, 16)
-    assert fourier.verdict == "pass" and fourier.incoherence.rho < 1.3 * fourier.rho_by_chance
+    assert fourier.verdict == "pass" and fourier.incoherence.rho < 1.3 * fourier.by_chance.rho
     section = report.section(results)
     assert "does not apply" in section.findings[0] and "are met" in section.findings[1]
 
@@ -38,11 +38,14 @@ def test_exponent_is_recovered(s):
     assert mv.applies([FourierKernel(s, 300)], sample, [0]).spectra[0].s == pytest.approx(s, abs=0.06)
 
 
-def test_incoherence_of_a_correlated_design_is_recovered():
-    design = Design(n=1000, M=3, d=2, correlation=0.5, frequencies=0.2)
+def test_incoherence_is_that_of_the_features_and_tends_to_the_population_value():
+    design = Design(n=200_000, M=3, d=2, correlation=0.5)
     sample = design.points[design.positions(np.random.default_rng(0))].T
-    result = mv.applies([design.kernel(m) for m in range(3)], sample, [0, 1])
-    assert result.incoherence.constant == pytest.approx(design.incoherence, abs=0.06)
+    kernels = [FourierKernel(0.5, 4, m) for m in range(3)]
+    features = [kernel.features(column) for kernel, column in zip(kernels, sample.T)]
+    few = mv.incoherence([table[:300] for table in features], [0, 1])
+    assert mv.applies(kernels, sample[:300], [0, 1]).incoherence.constant == pytest.approx(few.constant)
+    assert mv.incoherence(features, [0, 1]).constant == pytest.approx(design.incoherence, abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -54,8 +57,13 @@ def test_incoherence_of_a_correlated_design_is_recovered():
         ([LINEAR[0], Sigmoid(1.0, columns=[1])], {}, ["fail", "pass", "pass", "pass"]),
         ([Polynomial(2, columns=[0]), LINEAR[1]], {}, ["pass", "fail", "pass", "pass"]),
         ([LINEAR[0], Gaussian(1e9, columns=[1])], {}, ["pass", "pass", "inconclusive", "pass"]),
+        ([Gaussian(1.0), Gaussian(0.1)], {"truncation": 1}, ["pass", "pass", "pass", "inconclusive"]),
         ([*LINEAR, LINEAR[0]], {}, ["pass", "pass", "pass", "fail"]),
-        ([Gaussian(3.0), Gaussian(4.0)], {"truncation": 200}, ["pass", "pass", "pass", "inconclusive"]),
+        (
+            [FourierKernel(0.5, 100, m) for m in (0, 1)],
+            {"truncation": 200},
+            ["pass", "pass", "pass", "inconclusive"],
+        ),
     ],
 )
 def test_each_assumption_can_fail_alone(kernels, options, expected):

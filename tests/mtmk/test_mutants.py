@@ -57,7 +57,7 @@ MUTANTS = [
     ("H1", "h1_h2", "3 / 2 * population", "1.34 * population"),
     ("H2", "h1_h2", "population / 2", "0.653 * population"),
     ("H2.root", "h1_h2", "y / 2, x / 2", "y / 2, 0.88 * x"),
-    ("H3", "h3", "3 / 2 * np.sum(P[:d])", "0 * np.sum(P[:d])"),
+    ("H3", "h3", "c_alpha(case.C) * empirical", "empirical"),
     ("H4", "h4", "np.sqrt(lambda3) * mv.norm(error)", "0.99 * np.sqrt(lambda3) * mv.norm(error)"),
     ("H4.middle.repaired", "h4", "+ lambda3 * np.sum(error**2))", "+ np.sum(error**2))"),
     ("H4.ridge", "h4", "2 * truth.dot", "2 * fit.dot"),

@@ -45,7 +45,7 @@ class Functions:
 
 @st.composite
 def functions(draw: st.DrawFn, tasks: int = 3, shared: bool = False, supported: bool = False) -> Functions:
-    """Up to four spaces, each spanned by one or two vectors that may be repeated, collinear or badly scaled."""
+    """Up to four spaces, each of one or two vectors that may be repeated, collinear or badly scaled."""
     M, T = draw(st.integers(2, 4)), draw(st.integers(1, tasks))
     ranks = [draw(st.integers(1, 2)) for _ in range(M)]
     subsets = st.integers(1, 2**M - 1).map(lambda bits: [m for m in range(M) if bits >> m & 1])
@@ -192,7 +192,7 @@ mv.claim(
 @mv.claim(
     "mtmk.A1.sharp",
     source="Lemma A.1, sharpened",
-    hypotheses="G is the L2 Gram matrix of bases, Q = G_IJ G_JJ⁺ G_JI, D_I the block diagonal of G_II; I = I_0.",
+    hypotheses="I = I_0, G is the L2 Gram matrix, Q = G_IJ G_JJ⁺ G_JI, and D_I is G_II's block diagonal.",
     statement=_statement(r"\lambda_{\min}(G_{II} - Q, D_I)"),
     note="The eigenvector of that eigenvalue attains it.",
     sharp=1.0,

@@ -51,7 +51,7 @@ mv.claim(
     expected="refuted",
     repair="Assume |f̂| ≤ C too, as the proof does, or fit over that ball.",
     survives="Yes, for an estimator that is bounded by C.",
-    note="The loss grows linearly. The lemma's proof calls the bound on f̂ a fact, so it may be assumed elsewhere.",
+    note="The loss grows linearly. The proof calls the bound on f̂ a fact, so the paper may assume it.",
     regression=[{"C": 1.0, "truth": 0.0, "fit": 100.0, "y": 1}],
     fit=st.floats(-1e3, 1e3),
     **_POINT,

@@ -1,4 +1,4 @@
-"""Theorem E.2: the event E1(u), which bounds the noise of every kernel at once, and the algebra of its proof."""
+"""Theorem E.2: the event E1(u), which bounds the noise of every kernel at once, and its algebra."""
 
 import math
 

@@ -11,9 +11,10 @@ from mtmk_verify.properties.mtmk.theory import c_alpha
 @mv.claim(
     "mtmk.E5",
     source="Theorem E.5",
-    hypotheses="Certified fits with λ2 = √λ λ1 and λ3 = λ, on samples where both events hold and the theorem's "
+    hypotheses="Certified fits with λ2 = √λ λ1 and λ3 = λ, on samples where both events hold and the "
     "condition is met. C bounds f* and f̂, c = c(I_0) as in the repaired Lemma A.1, and R² = Σ |f*_mt|_H².",
-    statement=r"\sum_t \|\hat f_t - f^*_t\|_{L_2}^2 \le \frac{96}{C_\alpha^2 c} (d \lambda_1^2 + \lambda_3 R^2)",
+    statement=r"\sum_t \|\hat f_t - f^*_t\|_{L_2}^2 \le "
+    r"\frac{96}{C_\alpha^2 c} (d \lambda_1^2 + \lambda_3 R^2)",
     note="Its condition needs n ≥ (2048 d log M)². A bound above 4TC², which no error can reach, is vacuous.",
     rests_on=["mtmk.A1", "mtmk.E2", "mtmk.E3", "mtmk.E4", "mtmk.E5.cone", "mtmk.E5.constants", "mtmk.H3"],
     effort=0.3,

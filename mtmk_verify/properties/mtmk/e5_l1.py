@@ -38,7 +38,7 @@ def as_printed(model: signs.Signs, lam: float) -> mv.Comparison:
 @mv.claim(
     "mtmk.E5.l1.repaired",
     source="Theorem E.5",
-    hypotheses="Certified fits with λ2 = √λ λ1 and λ3 = 0, on samples where both events hold and the theorem's "
+    hypotheses="Certified fits with λ2 = √λ λ1 and λ3 = 0, on samples where both events hold and the "
     "condition is met. C bounds f* and f̂, and c = c(I_0) as in the repaired Lemma A.1.",
     statement=rf"{_ERROR} \le \frac{{6 d \lambda_1^2}}{{C_\alpha^2 c}} + 3 \lambda R^2",
     note="A bound above 4TC², which no error can reach, is vacuous.",

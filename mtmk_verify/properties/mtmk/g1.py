@@ -40,7 +40,8 @@ def level(n: int, s: float, K: float, C_s: float, C1: float, h: float, lam: floa
     "mtmk.G1.sup-norm",
     source="Proof of Theorem E.2",
     hypotheses="The sup-norm assumption reads |f|_∞ ≤ C₁ |f|_L2^(1−s) |f|_H^s.",
-    statement=r"\|f\|_{L_2}^{1-s} \|f\|_H^s \le \lambda^{-s/2} \big(\|f\|_{L_2} + \sqrt{\lambda} \|f\|_H\big)",
+    statement=r"\|f\|_{L_2}^{1-s} \|f\|_H^s \le "
+    r"\lambda^{-s/2} \big(\|f\|_{L_2} + \sqrt{\lambda} \|f\|_H\big)",
     effort=0.5,
     l2=st.floats(0, 1),
     rkhs=st.floats(0, 1),

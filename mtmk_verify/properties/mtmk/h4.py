@@ -1,4 +1,4 @@
-"""(H.4): the cross term of the ridge penalty. Functions are rows of coordinates in the RKHS, one for each task."""
+"""(H.4): the cross term of the ridge penalty. Each row holds one task's coordinates in the RKHS."""
 
 import numpy as np
 import sympy as sp
@@ -30,7 +30,8 @@ def end_to_end(truth: np.ndarray, error: np.ndarray, l2: np.ndarray, lambda3: fl
     "mtmk.H4.middle",
     source="(H.4)",
     hypotheses=_HYPOTHESES,
-    statement=rf"{_CROSS} \le \sqrt{{\lambda_3}} \|f^*\|_H \|\Delta\|_{{L_2}} + \lambda_3 \|\Delta\|_H^2 \le {_END}",
+    statement=rf"{_CROSS} \le \sqrt{{\lambda_3}} \|f^*\|_H \|\Delta\|_{{L_2}} "
+    rf"+ \lambda_3 \|\Delta\|_H^2 \le {_END}",
     expected="refuted",
     repair="Let the root cover both terms: √(|Δ|²_L2 + λ3 |Δ|²_H).",
     extraction=True,
@@ -47,8 +48,8 @@ def middle(truth: np.ndarray, error: np.ndarray, l2: np.ndarray, lambda3: float)
     "mtmk.H4.middle.repaired",
     source="(H.4)",
     hypotheses=_HYPOTHESES,
-    statement=rf"{_CROSS} \le \sqrt{{\lambda_3}} \|f^*\|_H \sqrt{{\|\Delta\|_{{L_2}}^2 + \lambda_3 \|\Delta\|_H^2}}"
-    rf" \le {_END}",
+    statement=rf"{_CROSS} \le \sqrt{{\lambda_3}} \|f^*\|_H "
+    rf"\sqrt{{\|\Delta\|_{{L_2}}^2 + \lambda_3 \|\Delta\|_H^2}} \le {_END}",
     sharp=1.0,
     effort=0.5,
     **_CASES,

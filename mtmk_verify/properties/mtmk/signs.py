@@ -1,8 +1,8 @@
 """A model in which the minimiser is known for every sample, at any n.
 
-x is uniform on {±1}^M, kernel m is x_m x'_m, and f* = β x_1 in one task. Then κ = C₁ = d = 1, ρ = 0, C = β, and
-the spectral assumption holds for every s. Every norm of w x_m is |w|, and the slope of the loss at zero is at
-most ½. So λ1 + λ2 ≥ ½ makes f̂ = 0 surely, with an error of β².
+x is uniform on {±1}^M, kernel m is x_m x'_m, and f* = β x_1 in one task. Then κ = C₁ = d = 1, ρ = 0, C = β,
+and the spectral assumption holds for every s. Every norm of w x_m is |w|, and the slope of the loss at zero
+is at most ½. So λ1 + λ2 ≥ ½ makes f̂ = 0 surely, with an error of β².
 """
 
 from dataclasses import dataclass

@@ -19,8 +19,8 @@ from mtmk_verify.properties.mtmk.theory import (
     "mtmk.T61",
     source="Proof of Theorem 6.1",
     hypotheses="R²/T = qd, where q lies between the constants c² and C².",
-    statement=r"\lambda = (qn)^{-1/(1+s)}, \quad \text{(E.11)} = \tilde C_2 \big(1 + q^{s/(1+s)} + q^{1/(1+s)}\big)"
-    r"\, d\, n^{-1/(1+s)} (T + \sqrt{T} \log M)",
+    statement=r"\lambda = (qn)^{-1/(1+s)}, \quad \text{(E.11)} = \tilde C_2 "
+    r"\big(1 + q^{s/(1+s)} + q^{1/(1+s)}\big) \, d\, n^{-1/(1+s)} (T + \sqrt{T} \log M)",
     note="Only this reduction is proved. The rate itself also needs an incoherent I_0, a bounded f̂, λ1 > 0 "
     "and Proposition G.3 for small r.",
     rests_on=["mtmk.A1.shared", "mtmk.E6.u", "mtmk.T61.condition"],
