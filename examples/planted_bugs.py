@@ -67,7 +67,7 @@ def misprinted_zero_step(grams, labels, l1, l2, l3):
     """Algorithm 1 as printed: below the threshold d = γ. No step along that lowers the objective."""
     X, to_alpha, groups, pull = first_order(grams, labels, l1)
     beta, hs = np.zeros(X.shape[1]), [np.linalg.norm(X[:, g], 2) ** 2 / 4 for g in groups]
-    for _ in range(300):
+    for _ in range(2000):
         old = beta.copy()
         for g, h in zip(groups, hs):
             if (target := soft(h * beta[g] + pull(beta)[g], l2) / (h + 2 * l3)).any():

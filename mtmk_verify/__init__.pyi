@@ -1,3 +1,6 @@
+from .audit.run import audit_answer as audit_answer
+from .audit.run import audit_solver as audit_solver
+from .audit.verdict import Audit as Audit
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import InputError as InputError
 from .properties import strategies as strategies

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import count, cycle, islice, pairwise
 
 import numpy as np
 
@@ -17,7 +17,7 @@ FIT = 0.01  # the largest misfit of an explanation
 CONTRAST = 10  # and the right problem must fit this many times worse
 LEAST_COORDINATES = 4  # fewer numbers than this fit some explanation by chance
 MOST_ANSWERS = 30
-NEAR = 0.35  # how near an unfinished run must be to the answer, as a share of the answer's error
+NEAR = 0.1  # how near an unfinished run must be to the answer, as a share of the answer's error
 
 
 @np.errstate(all="ignore")  # absurd answers get a misfit of NaN, which fits nothing
@@ -41,10 +41,10 @@ def diagnose(trials: Sequence[Trial]) -> str | None:
             misfits[words] = min(misfit, misfits.get(words, np.inf))
     if misfits:
         first, *rest = [
-            words for words, misfit in misfits.items() if misfit <= 5 * min(misfits.values()) + 1e-5
+            words for words, misfit in misfits.items() if misfit <= 5 * min(misfits.values()) + 5e-4
         ]
         return f"It seems to {first}." + "".join(
-            f" It would answer the same if it were to {w}." for w in rest[:2]
+            f" It would answer the same if it were to {w}." for w in rest[:3]
         )
     if np.median([_off_path(r) for r in telling[:7]]) <= NEAR:
         return (
@@ -60,25 +60,42 @@ def _readings(trials: Sequence[Trial]) -> list[Reading]:
 
 
 def _off_path(r: Reading) -> float:
-    """The distance from the answer to the nearest iterate of a correct method, as a share of its error."""
-    optimum, nearest = r.optimum, 1.0
-    error = np.linalg.norm(r.beta - optimum)
-    for path in _gradient(r, False), _gradient(r, True), _ours(r, "bcgd"), _ours(r, "newton"):
-        for beta in islice(path, 500):
-            nearest = min(nearest, float(np.linalg.norm(beta - r.beta) / error))
-            if np.linalg.norm(beta - optimum) < error / 2:
+    """The distance from the answer to the nearest path of a correct method, as a share of the answer's error."""
+    optimum = r.optimum
+    nearest = error = np.linalg.norm(r.beta - optimum)
+    paths = _gradient(r, False), _gradient(r, True), _blocks(r), _ours(r, "bcgd"), _ours(r, "newton")
+    for path in paths:
+        for start, end in pairwise(islice(path, 1000)):
+            move = end - start  # other step sizes stop between our iterates
+            along = np.clip((r.beta - start) @ move / (move @ move or 1), 0, 1)
+            nearest = min(nearest, np.linalg.norm(start + along * move - r.beta))
+            if np.linalg.norm(end - optimum) < error / 2:
                 break
-    return nearest
+        if nearest <= NEAR * error:
+            break
+    return float(nearest / error)
+
+
+def _step(r: Reading, beta: np.ndarray, length: float) -> np.ndarray:
+    return prox(r.design, r.case.penalty, beta + length * replace(r, beta=beta).pull(), length)
 
 
 def _gradient(r: Reading, accelerated: bool) -> Iterator[np.ndarray]:
     """Proximal gradient descent from zero."""
-    step, k = 1 / r.curvature().sum(), 0
+    length = 1 / r.curvature().sum()
     beta = ahead = np.zeros_like(r.beta)
-    while True:
-        new = prox(r.design, r.case.penalty, ahead + step * replace(r, beta=ahead).pull(), step)
-        beta, ahead, k = new, new + accelerated * k / (k + 3) * (new - beta), k + 1
+    for k in count():
         yield beta
+        new = _step(r, ahead, length)
+        beta, ahead = new, new + accelerated * k / (k + 3) * (new - beta)
+
+
+def _blocks(r: Reading) -> Iterator[np.ndarray]:
+    """The same, a kernel at a time."""
+    beta = np.zeros_like(r.beta)
+    for m, curvature in cycle(enumerate(r.curvature())):
+        yield beta
+        beta = np.where(r.design.kernel == m, _step(r, beta, 1 / curvature), beta)
 
 
 def _ours(r: Reading, method: str) -> Iterator[np.ndarray]:

@@ -178,7 +178,7 @@ def fitted(readings: Sequence[Reading]) -> Iterator[Explanation]:
     for name, chosen in choices.items():
         part = terms @ chosen
         factor = 1 + np.median(shortfall[part > 0] / part[part > 0])
-        if factor > 1e-4:  # else the term is simply ignored
+        if factor > 1e-3:  # else the term is simply ignored
             factors = np.where(chosen, factor, 1)
             yield f"have {name} off by a factor of {factor:.3g}", partial(_times, factors)
     scales = [r.beta @ r.optimum / (r.optimum @ r.optimum) for r in readings if r.optimum.any()]

@@ -26,9 +26,9 @@ class KOSCase(Case):
         p = self.problem
         return f"n = {p.n}, p = {p.p}, σ² = {p.sigma2:g}, γ = {p.gamma:g}, λ = {p.lam:g}"
 
-    def descend(self, start: np.ndarray | None = None, method: str = "lbfgs") -> KOSFit:
+    def descend(self, start: np.ndarray | None = None, **options: Any) -> KOSFit:
         with quietly():
-            return fit_weights(self.problem, start, method)
+            return fit_weights(self.problem, start, **options)
 
     @cached_property
     def from_ones(self) -> KOSFit:
@@ -42,11 +42,8 @@ class KOSCase(Case):
         return min([self.from_ones, *map(self.descend, starts)], key=lambda fit: fit.objective)
 
     def best(self, answer: Any = None) -> np.ndarray:
-        return self._rival(answer).weights
-
-    def _rival(self, w: np.ndarray | None) -> KOSFit:
-        fits = [self.multistart] if w is None else [self.multistart, self.descend(w)]
-        return min(fits, key=lambda fit: fit.objective)
+        fits = [self.multistart] if answer is None else [self.multistart, self.descend(answer)]
+        return min(fits, key=lambda fit: fit.objective).weights
 
     def read(self, answer: Any) -> np.ndarray:
         w = numbers(answer, (self.problem.p,), "weights")
@@ -68,8 +65,7 @@ class KOSCase(Case):
         rivals = {
             "the starting point w = 1 has": p.objective(np.ones(p.p)),
             "descent from these weights reaches": nearby,
-            # Descent can end in different places from one start, so both of our methods must do better.
-            "descent from w = 1 reaches": max(self.from_ones.objective, self._by_paper.objective),
+            "descent from w = 1 reaches": self._basin,
             "our multi-start reaches": best if _vanishes(w) else np.inf,
         }
         for rival, value in rivals.items():
@@ -82,15 +78,15 @@ class KOSCase(Case):
         )
         return Judgement("inconclusive", f"{facts}, and our multi-start reaches {best:.7g}. {why}", **found)
 
-    @cached_property
-    def _by_paper(self) -> KOSFit:
-        return self.descend(method="linearised")
-
     def is_fair(self) -> bool:
-        """Not if descent from w = 1, by either of our methods, ends in a local minimum that restarts beat."""
-        return max(self.from_ones.objective, self._by_paper.objective) <= self.multistart.objective * (
-            1 + 1e-7
-        )
+        """Not if a correct descent from w = 1 can end in a local minimum that restarts beat."""
+        return self._basin <= self.multistart.objective * (1 + 1e-7)
+
+    @cached_property
+    def _basin(self) -> float:
+        """The worse of the local minima towards which our two methods set out from w = 1."""
+        starts = self.from_ones, self.descend(method="linearised", max_iter=10)
+        return max(self.descend(fit.weights).objective for fit in starts)
 
 
 def _vanishes(w: np.ndarray) -> bool:

@@ -31,4 +31,4 @@ SOLVERS = {
 def audit_own(seed: int = 0) -> Iterator[tuple[str, Audit]]:
     """Each of `SOLVERS` by name, with its audit."""
     for name, (model, solver) in SOLVERS.items():
-        yield name, audit_solver(solver, model=model, seed=seed)
+        yield name, audit_solver(solver, model=model, examples=1, seed=seed)

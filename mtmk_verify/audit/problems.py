@@ -26,7 +26,7 @@ REGIMES = {
     "λ1+λ3": (1, 0, 1),
     "λ1+λ2+λ3": (1, 1, 1),
 }
-EASY = "equal tasks", "unequal tasks"
+EASY = "equal tasks", "unequal tasks", "a kernel that enters and must leave"  # all well conditioned
 STRENGTHS = 0.5, 0.3, 0.15, 0.07
 MOST = 4  # tasks, kernels or KOS features
 ROWS = 16  # a task has 2 rows and up to this many more
@@ -52,6 +52,9 @@ class Recipe:
 
 RECIPES = st.builds(
     Recipe,
+    seed=_flips(
+        16
+    ),  # first, since Hypothesis's second recipe always differs from its simplest in the first draw
     rows=st.builds(
         lambda more, rows: rows[: 1 + more],
         _up_to(MOST - 1),
@@ -59,7 +62,6 @@ RECIPES = st.builds(
     ),
     width=_up_to(MOST - 1).map(lambda more: 1 + more),
     strengths=st.tuples(*[_up_to(len(STRENGTHS) - 1).map(STRENGTHS.__getitem__)] * 3),
-    seed=_flips(16),
 )
 
 
@@ -87,6 +89,12 @@ Task = tuple[list[np.ndarray], np.ndarray]
 
 def _plain(x: np.ndarray, y: np.ndarray, task: int) -> Task:
     return _full_rank(x), y
+
+
+def _displaced(x: np.ndarray, y: np.ndarray, task: int) -> Task:
+    """The first kernel helps until the second, a larger version of it, is in use."""
+    first, _, *rest = _full_rank(x)
+    return [first, (1.8 * first + 0.2 * np.eye(len(y))).round(3), *rest], y
 
 
 def _low_rank(x: np.ndarray, y: np.ndarray, task: int) -> Task:
@@ -124,26 +132,32 @@ def _separable(x: np.ndarray, y: np.ndarray, task: int) -> Task:
     return [np.outer(u, u), *_full_rank(x)[1:]], y
 
 
+def _equal(rows: tuple[int, ...], times: int = 1) -> list[int]:
+    """Most kinds have equal tasks, so that a solver that fails or declines unequal ones is still tested."""
+    return [times * rows[0]] * len(rows)
+
+
 @dataclass(frozen=True)
 class Kind:
     task: Callable[[np.ndarray, np.ndarray, int], Task]
-    sizes: Callable[[tuple[int, ...]], Sequence[int]] = tuple
+    sizes: Callable[[tuple[int, ...]], Sequence[int]] = _equal
     least_width: int = 1
     root_scale: float = 1.0  # the λs are in proportion to this size of the features
     weaken: float = 1.0
 
 
 KINDS = {
-    EASY[0]: Kind(_plain, lambda rows: [rows[0]] * len(rows)),
+    EASY[0]: Kind(_plain),
     EASY[1]: Kind(_plain, lambda rows: [rows[0], rows[0] + 1 + rows[-1] // 2, *rows[2:]]),
+    EASY[2]: Kind(_displaced, least_width=2),
     "low rank": Kind(_low_rank),
-    "nearly collinear kernels": Kind(_collinear, lambda rows: [2 * n for n in rows], least_width=2),
+    "nearly collinear kernels": Kind(_collinear, partial(_equal, times=2), least_width=2),
     "zero, constant or copied kernels": Kind(_degenerate),
     "a task with one class or one row": Kind(_one_class),
     "scales 1e12 apart": Kind(_scaled, least_width=2, root_scale=1e3),
     "wide, uncentred features": Kind(_wide, root_scale=2),
     "separable, tiny λ": Kind(_separable, weaken=0.01),
-    "λ2 near the zero threshold": Kind(_plain),
+    "λ2 near the zero threshold": Kind(_plain, sizes=list),
 }
 
 
@@ -216,10 +230,10 @@ class Cell:
 
 CELLS = {
     "mtmk": [
-        Cell(kind, regime, partial(_mtmk, kind, regime), 2 if kind in EASY else 1)
+        Cell(kind, regime, partial(_mtmk, kind, regime), 2 if kind in EASY[:2] else 1)
         for kind in KINDS
         for regime in REGIMES
         if "threshold" not in kind or "λ2" in regime
     ],
-    "sparse-kos": [Cell(k, r, partial(_kos, k, r), 2) for k in KOS_KINDS for r in KOS_REGIMES],
+    "sparse-kos": [Cell(k, r, partial(_kos, k, r)) for k in KOS_KINDS for r in KOS_REGIMES],
 }

@@ -1,44 +1,60 @@
-"""A child process that leaves nothing behind."""
+"""Child processes that leave nothing behind."""
 
 import contextlib
+import ctypes
 import os
 import signal
 import subprocess
+import sys
 import tempfile
-import time
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import psutil
 
 from mtmk_verify.errors import InputError
 
 OUTPUT_BYTES = 4000
+PR_SET_CHILD_SUBREAPER = 36
 
 
-def _end(process: subprocess.Popen, family: set[psutil.Process]) -> None:
-    _note_descendants(process, family)
+def _kill(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+
+
+def _end(process: subprocess.Popen) -> None:
+    if process.poll() is None:
+        _kill(psutil.Process(process.pid).children(recursive=True))  # some may have left the group
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
-    for member in family:
-        with contextlib.suppress(psutil.Error):
-            member.kill()
     process.wait()
 
 
-def _note_descendants(process: subprocess.Popen, family: set[psutil.Process]) -> None:
-    """Some may leave the process group, and once their parent has gone nothing links them to it."""
-    if process.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            family.update(psutil.Process(process.pid).children(recursive=True))
+@contextlib.contextmanager
+def ending_daemons() -> Iterator[None]:
+    """End all that was started inside. On Linux that includes daemons, which outlive both parent and group.
+
+    It takes charge of the whole process, so it is for the command line and not for a library call.
+    """
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+    for stop in signal.SIGTERM, signal.SIGHUP:  # leave as on Ctrl-C
+        if signal.getsignal(stop) == signal.SIG_DFL:
+            signal.signal(stop, signal.default_int_handler)
+    earlier = set(psutil.Process().children(recursive=True))
+    try:
+        yield
+    finally:
+        _kill(set(psutil.Process().children(recursive=True)) - earlier)
 
 
 class Child:
-    """A program run without a shell, in a process group of its own. `close` ends it and all it started."""
+    """A program run without a shell, in a process group of its own. `close` ends it and what it started."""
 
     def __init__(self, words: Sequence[str], keep: Sequence[int] = ()) -> None:
-        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (a full pipe would block the child)
-        self._family: set[psutil.Process] = set()
+        self._log = tempfile.TemporaryFile("a+b", 0)  # noqa: SIM115 (a full pipe would block the child)
         try:
             self._process = subprocess.Popen(
                 words,
@@ -51,15 +67,12 @@ class Child:
         except OSError as error:
             self._log.close()
             raise InputError(f"Cannot run {words[0]}: {error.strerror}.") from error
-        self._end = weakref.finalize(self, _end, self._process, self._family)
+        self._end = weakref.finalize(self, _end, self._process)
 
     def wait(self, timeout: float) -> int | None:
         """The exit status, or None if it is still running after `timeout` seconds."""
-        deadline = time.monotonic() + timeout
-        while self._process.poll() is None and time.monotonic() < deadline:
-            _note_descendants(self._process, self._family)
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(0.03)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(timeout)
         return self._process.returncode
 
     def ending(self) -> str:
@@ -69,10 +82,10 @@ class Child:
 
     def output(self) -> str:
         """The end of what it has printed, on either stream, since the last call."""
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - OUTPUT_BYTES))
-        text = self._log.read(OUTPUT_BYTES).decode(errors="replace")
+        log = self._log.fileno()
+        text = os.pread(log, OUTPUT_BYTES, max(0, os.fstat(log).st_size - OUTPUT_BYTES))
         self._log.truncate(0)
-        return text
+        return text.decode(errors="replace")
 
     def close(self) -> None:
         self._end()

@@ -35,7 +35,7 @@ def audit_solver(
     model: str | None = None,
     problem: Source | None = None,
     tol: float = TOLERANCE,
-    examples: int = 1,
+    examples: int | None = None,
     seed: int = 0,
     timeout: float = TIMEOUT,
     python: str | None = None,
@@ -49,6 +49,8 @@ def audit_solver(
     fails or is undecided is saved in a new folder there. `python` is another interpreter for FILE.py.
     """
     _check(tol)
+    if examples is None:
+        examples = 1 if command else 2  # a program pays for its start on every problem
     if not 1 <= examples <= MOST_EXAMPLES:
         raise InputError(f"examples must be from 1 to {MOST_EXAMPLES}, not {examples}.")
     if model is not None and model not in CELLS:

@@ -1,6 +1,5 @@
 """Hypothesis looks for a problem on which a solver fails, and shrinks it."""
 
-import contextlib
 import json
 import math
 from collections.abc import Callable
@@ -17,6 +16,10 @@ from mtmk_verify.audit.worker import plain
 
 SHRINK_CALLS = 40  # most solver calls spent on making a failure smaller
 HANGS = 2  # each costs the whole time limit, so the search ends after this many
+
+
+class _Escape(BaseException):
+    """Carries an error, such as a file that cannot be imported, past Hypothesis, which would shrink it."""
 
 
 class Search:
@@ -66,11 +69,18 @@ class Search:
             verbosity=Verbosity.quiet,
         )
         random = Random(f"{self.seed} {cell.kind} {cell.regime}")
-        with contextlib.suppress(NoSuchExample):
+        try:
             self.smallest = failures[find(RECIPES, fails, settings=options, random=random)]
+        except NoSuchExample:
+            pass
+        except _Escape as escape:
+            raise escape.args[0] from None
 
     def _try(self, cell: Cell, case: Case, shrinking: bool) -> Trial:
-        trial = Trial(case, *attempt(self.solver, case, self.tol), cell.kind, cell.regime)
+        try:
+            trial = Trial(case, *attempt(self.solver, case, self.tol), cell.kind, cell.regime)
+        except Exception as error:
+            raise _Escape(error) from None
         self._hangs += trial.judgement.fault == "hang"
         if not shrinking:
             self.trials.append(trial)

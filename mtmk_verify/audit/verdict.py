@@ -2,6 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,6 +37,8 @@ class Malformed(Exception):
 def numbers(value: Any, shape: tuple[int, ...], name: str) -> np.ndarray:
     """`value` as a finite array of `shape`. Axes of length one may come and go, as they do in R's JSON."""
     try:
+        if np.iscomplexobj(value):
+            raise TypeError
         array = np.array(value, dtype=float)
     except (TypeError, ValueError, OverflowError):
         raise Malformed(f"{name} is not an array of real numbers of shape {shape}.") from None
@@ -121,8 +124,14 @@ class Audit:
 
     @property
     def declined(self) -> list[str]:
-        """The regimes in which the solver declined any problem."""
-        return list(dict.fromkeys(t.regime for t in self.trials if t.judgement.verdict == "declined"))
+        """The regimes that the solver declined, such as "λ1+λ2" or "λ2 (3 of 12 problems)"."""
+        tried = Counter(t.regime for t in self.trials if t.regime)
+        refused = Counter(t.regime for t in self.trials if t.judgement.verdict == "declined")
+        return [
+            regime + f" ({refused[regime]} of {count} problems)" * (refused[regime] < count)
+            for regime, count in tried.items()
+            if refused[regime]
+        ]
 
     @property
     def passed_kinds(self) -> list[str]:

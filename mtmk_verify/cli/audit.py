@@ -21,7 +21,9 @@ def audit(
     ] = None,
     model: Annotated[str | None, Option(help="What the solver solves: mtmk (default) or sparse-kos.")] = None,
     tol: Annotated[float, Option(help="Relative tolerance on the objective.")] = 1e-4,
-    examples: Annotated[int, Option(help="Problems of each kind in each penalty regime.")] = 1,
+    examples: Annotated[
+        int | None, Option(help="Problems of each kind in each regime (2; for a program 1).")
+    ] = None,
     timeout: Annotated[float, Option(help="Seconds that the solver may take on one problem.")] = 30,
     python: Annotated[str | None, Option(help="Run --solver with this interpreter.")] = None,
     seed: int = 0,
@@ -32,11 +34,9 @@ def audit(
 
     Give PROBLEM and SOLUTION, or --solver, or --command. With PROBLEM and a solver, only that problem is tried.
     """
-    import signal
-    import sys
-
     from mtmk_verify import files
     from mtmk_verify.audit import formats
+    from mtmk_verify.audit.process import ending_daemons
     from mtmk_verify.audit.run import audit_answer, audit_solver
     from mtmk_verify.report import audit as report
     from mtmk_verify.report.terminal import track
@@ -47,24 +47,23 @@ def audit(
         )
     if json and json.resolve() in [path.resolve() for path in (problem, solution) if path]:
         raise InputError(f"--json would overwrite the input {json}.")
-    for stop in signal.SIGTERM, signal.SIGHUP:  # leave by an exception, so that the solver is ended too
-        signal.signal(stop, lambda number, _: sys.exit(128 + number))
     if problem and solution:
         result = audit_answer(problem, solution, tol=tol)
     else:
-        result = audit_solver(
-            solver,
-            command=command,
-            model=model,
-            problem=problem,
-            tol=tol,
-            examples=examples,
-            seed=seed,
-            timeout=timeout,
-            python=python,
-            out=out,
-            progress=lambda cells: track(cells, "Auditing"),
-        )
+        with ending_daemons():
+            result = audit_solver(
+                solver,
+                command=command,
+                model=model,
+                problem=problem,
+                tol=tol,
+                examples=examples,
+                seed=seed,
+                timeout=timeout,
+                python=python,
+                out=out,
+                progress=lambda cells: track(cells, "Auditing"),
+            )
     report.show(result)
     if json:
         files.write_json(json, formats.summary(result))
