@@ -1,6 +1,8 @@
 from .audit.run import audit_answer as audit_answer
 from .audit.run import audit_solver as audit_solver
 from .audit.verdict import Audit as Audit
+from .convergence_studies.runner import load_study as load_study
+from .convergence_studies.runner import run_study as run_study
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import InputError as InputError
 from .properties import strategies as strategies

@@ -1,0 +1,46 @@
+"""Two ways to choose the penalty: the theorem's shape, and validation loss, which knows no rate."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from scipy.optimize import minimize
+
+from mtmk_verify.convergence_studies.design import Design
+from mtmk_verify.solver.objective import Penalty
+
+CONSTANT = 0.175  # chosen by benchmarks/rate_constant.py, on data that no study uses
+_BALANCE = (
+    4.0  # the RKHS norm for each task at which the λ2 and λ3 terms of a validated elastic net are equal
+)
+
+
+def theory(model: str, cell: Design, constant: float) -> Penalty:
+    """λ = n^(−1/(1+s)), λ1 = c √(λ (T + √T log M)), λ2 = λ1 √λ, and λ3 = λ for the elastic net."""
+    lam = cell.n ** (-1 / (1 + cell.s))
+    lambda1 = constant * math.sqrt(lam * (cell.T + math.sqrt(cell.T) * math.log(cell.M)))
+    return Penalty(lambda1, lambda1 * math.sqrt(lam), lam if model == "elastic-net" else 0.0)
+
+
+def validation(
+    model: str, T: int, null_level: Callable[[float], float], loss: Callable[[Penalty], float]
+) -> Penalty:
+    """The λ1 and λ2 = λ1 √λ of least `loss`, by a simplex search that is told neither s nor n.
+
+    λ1 is measured in units of `null_level(λ)`, the least that would reject every kernel if the labels were
+    coin flips. That straightens the valley of the loss, and keeps the search from badly overfitted solves.
+    """
+    mixing = 1 / (_BALANCE * math.sqrt(T)) if model == "elastic-net" else 0.0
+
+    def penalty(point: np.ndarray) -> Penalty:
+        lam = 0.1 * math.exp(1.5 * point[1])
+        lambda1 = null_level(lam) * math.exp(0.2 * point[0])
+        lambda2 = lambda1 * math.sqrt(lam)
+        return Penalty(lambda1, lambda2, mixing * lambda2)
+
+    simplex, bounds = [[-1, 0], [-2, 0], [-1, -1]], [(-20, 10), (-10, 3)]
+    options = {"initial_simplex": simplex, "xatol": 0.6, "fatol": math.inf, "maxfev": 30}
+    best = minimize(
+        lambda x: loss(penalty(x)), simplex[0], method="Nelder-Mead", bounds=bounds, options=options
+    )
+    return penalty(best.x)
