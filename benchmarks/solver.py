@@ -106,8 +106,9 @@ def compare(workload: str, options: argparse.Namespace) -> None:
             timings.append(show(name, peer(options.python, name, Path(folder), optima, cap)))
     best = min(timings, key=lambda timing: (timing.total, not timing.finished))
     print(
-        f"  {'' if best.finished else 'at least '}{best.total / we.total:.1f}x the fastest peer (target {target}x); "
-        f"against its solve alone {best.solve / we.total:.1f}x, or {best.solve / we.solve:.1f}x solve to solve\n"
+        f"  {'' if best.finished else 'at least '}{best.total / we.total:.1f}x the fastest peer "
+        f"(target {target}x); its solve alone is {best.solve / we.total:.1f}x our total, "
+        f"and {best.solve / we.solve:.1f}x our solve\n"
     )
 
 

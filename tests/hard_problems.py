@@ -1,5 +1,11 @@
 """Seeded random problems that mix the cases known to break solvers of this kind."""
 
+import contextlib
+import runpy
+import warnings
+from pathlib import Path
+
+import cvxpy
 import numpy as np
 
 import mtmk_verify as mv
@@ -47,3 +53,45 @@ def draw(seed, extreme=True):
 
 def grams(grid):
     return [[F @ F.T for F in row] for row in grid]
+
+
+def objective(grid, labels, penalty, alpha):
+    """(B.2) from the features, in extended precision and with no code of the product."""
+    loss, empirical, rkhs = 0, np.zeros(len(grid[0]), np.longdouble), np.zeros(len(grid[0]), np.longdouble)
+    for row, y, a in zip(grid, labels, alpha):
+        weights = [F.T @ np.asarray(a_m, np.longdouble) for F, a_m in zip(row, a)]
+        parts = np.array([F @ w for F, w in zip(row, weights)])
+        loss += np.logaddexp(0, -y * parts.sum(axis=0)).mean()
+        empirical += (parts**2).mean(axis=1)
+        rkhs += [w @ w for w in weights]
+    norms = penalty.lambda1 * np.sqrt(empirical) + penalty.lambda2 * np.sqrt(rkhs) + penalty.lambda3 * rkhs
+    return float(loss + norms.sum())
+
+
+def clarabel(grid, labels, penalty):
+    """The objective of CVXPY's answer."""
+    solve = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "cvxpy_solver.py"))["solve"]
+    with warnings.catch_warnings(action="ignore"):
+        return objective(grid, labels, penalty, solve(grams(grid), labels, **vars(penalty)))
+
+
+def faults(seed):
+    """What is wrong with our answers to one problem, given as Gram matrices and as features."""
+    grid, labels, penalty = draw(seed)
+    problems = mv.Problem(grams(grid), labels), mv.Problem.from_features(grid, labels)
+    solutions = [mv.solve(problem, penalty) for problem in problems]
+    values = [objective(grid, labels, penalty, solution.alpha) for solution in solutions]
+    with contextlib.suppress(cvxpy.SolverError, TypeError):  # Clarabel gives up on a few
+        values.append(clarabel(grid, labels, penalty))
+    found = []
+    # Rounding FF' changes the problem itself a little, which shows when coefficients reach 1e9.
+    for solution, value, slack in zip(solutions, values, (1e-7, 1e-9)):
+        if not solution.converged:
+            found.append("not certified")
+        if not abs(solution.certificate.primal / value - 1) <= 1e-7:
+            found.append(f"the primal value is off by {solution.certificate.primal / value - 1:.1e}")
+        if not solution.certificate.dual <= min(values) * (1 + slack):
+            found.append(
+                f"the dual value is above a known point by {solution.certificate.dual / min(values) - 1:.1e}"
+            )
+    return found

@@ -35,7 +35,8 @@ class Newton:
     def step(self, point: Point) -> np.ndarray:
         # Conjugate gradients take the kernels to be nearly orthogonal. Slow progress says they are not.
         self.gaps.append(point.certificate.gap)
-        slow = len(self.gaps) > 6 and min(self.gaps[-3:]) > 0.4 * min(self.gaps[:-3])
+        grace = max([6, *(system.budget // 6 for system in self.fit.systems)])
+        slow = len(self.gaps) > grace and min(self.gaps[-3:]) > 0.4 * min(self.gaps[:-3])
         self.iterative &= not slow and all(system.accurate for system in self.fit.systems)
         if not self.fit.systems:
             self.fit = self._refit(self.sizes, point.beta, point.f)

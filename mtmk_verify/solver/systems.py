@@ -1,7 +1,8 @@
 """Three ways to solve one task's Newton system (Φ'WΦ + C⁻¹) x = g, with W and C diagonal.
 
 Each also gives the curvature F'(W⁻¹ + ΦCΦ')⁻¹F that is left along functions F = Φ_m d_m once the
-coefficients have adjusted, and the map from a step along F to the change in f that is left. Below, Z = W^½ Φ C^½.
+coefficients have adjusted, and the map from a step along F to the change in f that is left.
+Below, Z = W^½ Φ C^½.
 """
 
 from collections.abc import Callable
@@ -22,6 +23,8 @@ def _functions(task: Task, directions: np.ndarray) -> np.ndarray:
 
 class ByRows:
     """Cholesky of the n x n matrix W⁻¹ + ΦCΦ', for kernels of high rank."""
+
+    budget = 0
 
     def __init__(self, task: Task, W: np.ndarray, C: np.ndarray, uniform: bool) -> None:
         self.task, self.W, self.C, n = task, W, C, task.n
@@ -54,7 +57,7 @@ class ByRows:
 class ByColumns:
     """Cholesky of I + Z'Z, for kernels of low rank. Z is formed a few rows at a time."""
 
-    accurate = True
+    accurate, budget = True, 0
 
     def __init__(self, task: Task, W: np.ndarray, C: np.ndarray) -> None:
         self.task, self.root, self.scale = task, np.sqrt(W), np.sqrt(C)
@@ -104,7 +107,10 @@ class Iterative:
         for _ in range(3):
             strength = C * task.spectrum * W.sum() * self.free
             self.free = 1 / (1 + (strength / (1 + strength)).sum() / (task.n * self.free))
-        self.accurate = self.free > 0.5
+        # A factorisation costs about as much as this many iterations.
+        per_pass = sum(f.table.size + (0 if f.index is None else 2 * task.n) + 5000 for f in task.factors)
+        self.budget = int(np.clip(task.n * task.width * min(task.n, task.width) / (20 * per_pass), 16, 300))
+        self.accurate = self.free > 0.5 or self.budget >= 100
 
     def solve(self, g: np.ndarray) -> np.ndarray:
         scale = np.sqrt(self.C)
@@ -112,7 +118,7 @@ class Iterative:
         x, r = np.zeros_like(g), scale * g
         p = inverse * r
         size = first = r.dot(p)
-        for _ in range(16):
+        for _ in range(self.budget):
             if size <= 1e-4 * first:
                 return scale * x
             image = p + scale * self.task.adjoint(self.W * self.task.apply(scale * p))

@@ -1,0 +1,136 @@
+import subprocess
+import sys
+
+import hard_problems as hard
+import numpy as np
+import pytest
+from scipy.special import expit
+
+import mtmk_verify as mv
+from mtmk_verify.solver import certificate, newton, systems
+
+pytestmark = pytest.mark.filterwarnings("error")
+METHODS = pytest.mark.parametrize("method", ["newton", "bcgd"])
+
+
+def mild(seed):
+    grid, labels, penalty = hard.draw(seed, extreme=False)
+    return mv.Problem(hard.grams(grid), labels), penalty
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_both_methods_agree_with_clarabel_in_every_penalty_regime(seed):
+    grid, labels, penalty = hard.draw(seed, extreme=False)
+    optimum = hard.clarabel(grid, labels, penalty)
+    problem = mv.Problem(hard.grams(grid), labels)
+    for method in "newton", "bcgd":
+        solution = mv.solve(problem, penalty, method=method)
+        assert solution.converged
+        assert hard.objective(grid, labels, penalty, solution.alpha) == pytest.approx(optimum, rel=1e-6)
+        assert solution.certificate.dual <= optimum * (1 + 1e-12)
+        assert mv.certify(problem, penalty, solution.alpha).relative_gap <= 1.001e-6
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_hard_problems_get_sound_certificates(seed):
+    assert hard.faults(seed) == []
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_coefficients_are_scored_truly_and_bounded_from_below(seed):
+    grid, labels, penalty = hard.draw(seed, extreme=False)
+    problem = mv.Problem(hard.grams(grid), labels)
+    best, rng = mv.solve(problem, penalty, 1e-10), np.random.default_rng(seed)
+    for noise in 1e-3, 1, 1e4:
+        alpha = [a + noise * rng.normal(size=a.shape) for a in best.alpha]
+        found = mv.certify(problem, penalty, alpha)
+        assert found.primal == pytest.approx(hard.objective(grid, labels, penalty, alpha), rel=1e-9)
+        assert found.dual <= best.certificate.primal * (1 + 1e-12)
+    assert found.relative_gap > 0.1
+    assert mv.certify(problem, penalty, [a * 1e300 for a in alpha]).relative_gap == 1
+
+
+def test_a_clearly_negative_gap_is_our_error(monkeypatch):
+    problem, penalty = mild(0)
+    alpha = mv.solve(problem, penalty).alpha
+    monkeypatch.setattr(certificate, "loss", lambda design, f: 0.0)
+    with pytest.raises(ArithmeticError):
+        mv.certify(problem, penalty, alpha)
+    assert mv.Certificate(1e4, 1e4 + 1e-12).gap == 0
+
+
+def test_the_certificate_imports_no_solver():
+    code = "import sys, mtmk_verify as mv; mv.certify; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "mtmk_verify.solver.certificate" in loaded
+    assert not {f"mtmk_verify.solver.{name}" for name in ("solve", "newton", "bcgd")} & set(loaded)
+
+
+@METHODS
+@pytest.mark.parametrize("lambda1", [0, 0.02])
+@pytest.mark.parametrize("lambda3", [0, 0.1])
+def test_zero_at_the_threshold_and_not_below(method, lambda1, lambda3):
+    problem, _ = mild(2)
+    top = mv.zero_threshold(problem, lambda1)
+    for share, used in (1, False), (1 - 1e-9, True), (1 - 1e-3, True):
+        solution = mv.solve(problem, mv.Penalty(lambda1, share * top, lambda3), method=method)
+        assert solution.converged
+        assert any(a.any() for a in solution.alpha) == used
+
+
+@METHODS
+@pytest.mark.parametrize("options", [{"tol": 1e-20}, {"max_iter": 1}, {"max_iter": 0}])
+def test_an_unconverged_answer_warns(method, options):
+    with pytest.warns(mv.ConvergenceWarning, match="relative gap"):
+        assert not mv.solve(*mild(2), method=method, **options).converged
+
+
+def test_margins_beyond_710_do_not_overflow():
+    x = np.array([[-1e4], [-1.0], [1.0], [1e4]])
+    solution = mv.solve(mv.Problem([[x @ x.T]], [[0, 0, 1, 1]]), mv.Penalty(lambda2=1e-8))
+    assert solution.converged and solution.fitted[0][-1] > 710
+
+
+def test_a_path_keeps_the_order_given_and_matches_cold_starts():
+    problem, _ = mild(2)
+    lambdas = [
+        (0, 0.02, 0),
+        (0, 9, 0),
+        (0.01, 0.05, 0),
+        (0, 0.1, 0),
+        (0, 0, 0.1),
+        (0.02, 0.04, 0),
+        (0, 0.02, 0),
+    ]
+    penalties = [mv.Penalty(*values) for values in lambdas]
+    for penalty, warm in zip(penalties, mv.solve_path(problem, penalties, 1e-9), strict=True):
+        cold = mv.solve(problem, penalty, 1e-9)
+        assert warm.certificate.primal == pytest.approx(cold.certificate.primal, rel=2e-9)
+    assert len(mv.solve(problem, penalty, start=cold).history) <= 2
+
+
+@METHODS
+def test_unused_kernels_are_exactly_zero(method):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 6))
+    pool = [mv.kernels.Linear(columns=[j]) for j in range(6)]
+    problem = mv.Problem.from_data([X], [X[:, 1] + X[:, 4] > 0], pool)
+    solution = mv.solve(problem, mv.Penalty(0.01, 0.3 * mv.zero_threshold(problem)), method=method)
+    assert solution.active.tolist() == np.flatnonzero(solution.alpha[0].any(axis=1)).tolist() == [1, 4]
+
+
+@pytest.mark.parametrize("lambda1", [0, 0.01])
+@pytest.mark.parametrize("shift", [0, 1], ids=["orthogonal", "collinear"])
+def test_the_matrix_free_route_agrees_with_the_direct_one(lambda1, shift, monkeypatch):
+    rng = np.random.default_rng(0)
+    table, index = rng.normal(size=(90, 40)) / np.arange(1, 41) + shift, rng.integers(90, size=(2, 6, 700))
+    labels = rng.random((2, 700)) < expit(table[index[:, :3], 0].sum(axis=1) - 3 * shift)
+    penalty, used, choose = mv.Penalty(lambda1, 0.01), [], systems.choose
+    monkeypatch.setattr(systems, "choose", lambda *args: used.append(choose(*args)) or used[-1])
+    lookups = mv.Problem.from_features([[mv.Lookup(table, i) for i in row] for row in index], labels)
+    fast = mv.solve(lookups, penalty, 1e-8)
+    assert fast.converged and any(isinstance(system, systems.Iterative) for system in used)
+    monkeypatch.setattr(newton.Design, "tall", False)
+    direct = mv.solve(mv.Problem.from_features(table[index], labels), penalty, 1e-8)
+    assert fast.certificate.primal == pytest.approx(direct.certificate.primal, rel=2e-8)
+    assert sum(table[i] @ w for i, w in zip(index[1], fast.coef[1])) == pytest.approx(fast.fitted[1])

@@ -1,0 +1,50 @@
+import os
+
+import pytest
+
+from mtmk_verify import files
+from mtmk_verify.errors import InputError
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.json", '{\n"n": [1]\n}\n'), ("a.toml", "# size\nn = [1]\n")])
+def test_a_byte_order_mark_and_crlf_change_nothing(tmp_path, name, text):
+    (tmp_path / name).write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert files.read(tmp_path / name) == {"n": [1]}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"n": 1}'.encode("utf-16"), "UTF-8"),
+        (b'{"n": 1, "n": 2}', "twice"),
+        (b'{"n": 1,}', "line 1"),
+        (b"[1]", "JSON object"),
+        (b'{"format_version": 2}', "format version 2"),
+        (b" " * 200, "limit"),
+    ],
+)
+def test_an_unreadable_file_names_the_cause(tmp_path, content, message):
+    (tmp_path / "a.json").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        files.read(tmp_path / "a.json", max_bytes=100)
+
+
+@pytest.mark.parametrize("fault", [OSError("No space left on device"), KeyboardInterrupt()])
+def test_a_failed_write_leaves_the_earlier_file_whole(tmp_path, monkeypatch, fault):
+    def fail(descriptor):
+        raise fault
+
+    files.write_json(tmp_path / "a.json", {"n": 1})
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(type(fault)):
+        files.write_json(tmp_path / "a.json", {"n": 2})
+    assert os.listdir(tmp_path) == ["a.json"] and files.read(tmp_path / "a.json") == {"n": 1}
+
+
+def test_a_folder_holds_one_job(tmp_path):
+    for _ in range(2):
+        files.reserve(tmp_path / "out", {"job": "report", "seed": 0})
+    with pytest.raises(InputError, match="differs in seed"):
+        files.reserve(tmp_path / "out", {"job": "report", "seed": 1})
+    with pytest.raises(InputError, match="other files"):
+        files.reserve(tmp_path, {"job": "report", "seed": 0})
