@@ -27,9 +27,9 @@ def _gaps(runs: Sequence[digits.Run]) -> Figure:
 def section(runs: Sequence[digits.Run]) -> page.Section:
     longest = {method: max(len(r.history) - 1 for r in runs if r.method == method) for method in NAMES}
     finding = (
-        f"On the digits, {sum(run.certified for run in runs)} of {len(runs)} fits are certified to a relative "
-        f"duality gap of {digits.TOL:g}. Our Newton method took at most {longest['newton']} iterations, and "
-        f"the paper's Algorithm 1 at most {longest['bcgd']:,}."
+        f"On the digits, {sum(run.certified for run in runs)} of {len(runs)} fits are certified to a "
+        f"relative duality gap of {digits.TOL:g}. Our Newton method took at most {longest['newton']} "
+        f"iterations, and the paper's Algorithm 1 at most {longest['bcgd']:,}."
     )
     figure = plots.publish(
         _gaps(runs), "The certified gap after each iteration. The horizontal scales differ."

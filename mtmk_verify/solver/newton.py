@@ -13,7 +13,7 @@ from scipy.optimize import nnls
 from mtmk_verify.solver.certificate import Point
 from mtmk_verify.solver.design import Design
 from mtmk_verify.solver.objective import Penalty
-from mtmk_verify.solver.ridge import ROUNDING, Fit, Ridge, lambdas
+from mtmk_verify.solver.ridge import ROUNDING, Fit, Ridge, in_use, lambdas
 
 
 class Newton:
@@ -42,7 +42,7 @@ class Newton:
             self.fit = self._refit(self.sizes, point.beta, point.f)
             if point.active.any() or not len(self.sizes):
                 return self.fit.beta
-        work = self.sizes.all(axis=0)
+        work = in_use(self.sizes)
         entering = np.argsort(-point.delta * point.wanted)[: max(8, 2 * work.sum())]
         work[entering] |= point.wanted[entering]
         move, change = np.zeros_like(self.sizes), np.zeros_like(point.f)
@@ -50,7 +50,7 @@ class Newton:
             move[:, work], change = self._direction(work, point)
         for t in (1, 0.5, 0.1, 1e-2, 1e-4, 1e-7, 0):
             sizes = self.sizes + t * move
-            sizes *= (sizes > 0).all(axis=0)
+            sizes *= in_use(sizes)
             fit = self._refit(sizes, point.beta, point.f + (t == 1) * np.clip(change, -1, 1))
             if fit.value <= self.fit.value * (1 + ROUNDING):
                 break
@@ -64,7 +64,7 @@ class Newton:
         return np.array(norms).reshape(len(norms), design.n_kernels)
 
     def _refit(self, sizes: np.ndarray, start: np.ndarray, centre: np.ndarray) -> Fit:
-        used = sizes.all(axis=0)
+        used = in_use(sizes)
         at, beta = used[self.design.kernel], np.zeros_like(start)
         ridge = Ridge(self.design.select(used), self.penalty, sizes[:, used])
         fit = ridge.fit(start[at], centre, self.fit.value, self.iterative)

@@ -63,7 +63,7 @@ class Problem:
             if len(X) != len(y_t):
                 raise InputError(f"Task {t} has {len(X)} rows of inputs and {len(y_t)} labels.")
         grid = _factor(rows, y, lambda pair, _: factors.from_kernel(pair[0], pair[1], clip))
-        problem.scales, scaled = [], {}
+        problem.scales, scaled = [], dict[Factor, Factor]()
         for column in map(set, zip(*grid)):
             largest = max(np.einsum("ij,ij->i", f.table, f.table).max() for f in column)
             problem.scales.append(scale := largest if normalize and largest else 1.0)

@@ -29,12 +29,16 @@ def lambdas(penalty: Penalty) -> np.ndarray:
     return np.array([weight for weight in (penalty.lambda2, penalty.lambda1) if weight]).reshape(-1, 1)
 
 
+def in_use(sizes: np.ndarray) -> np.ndarray:
+    return np.logical_and.reduce(sizes > 0)
+
+
 class Ridge:
     """R for the kernels of `design`, and its inverse C. Both are 0 for a kernel of size 0."""
 
     def __init__(self, design: Design, penalty: Penalty, sizes: np.ndarray) -> None:
         self.design, self.penalty, self.sizes = design, penalty, sizes
-        self.used = sizes.all(axis=0)
+        self.used = in_use(sizes)
         self.terms = (self.used * lambdas(penalty) / np.where(self.used, sizes, 1)).take(
             design.kernel, axis=1
         )
