@@ -11,7 +11,8 @@ import numpy as np
 from sklearn import datasets
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
-from sklearn.pipeline import make_pipeline
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
@@ -20,8 +21,11 @@ import mtmk_verify as mv
 
 
 def tuned_svc(columns):
-    grid = {"svc__C": [0.1, 1, 10, 100], "svc__gamma": np.array([0.01, 0.1, 1, 10]) / columns}
-    return GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid, scoring=auroc)
+    """One SVC for each class against the rest: SVC's own pairwise votes would rank rows coarsely."""
+    model = Pipeline([("scale", StandardScaler()), ("svc", OneVsRestClassifier(SVC()))])
+    gammas = np.array([0.01, 0.1, 1, 10]) / columns
+    grid = {"svc__estimator__C": [0.1, 1, 10, 100], "svc__estimator__gamma": gammas}
+    return GridSearchCV(model, grid, scoring=auroc, cv=3)
 
 
 def auroc(model, X, y):

@@ -27,6 +27,7 @@ def publish_simulation(results: simulation.Results, job: Mapping[str, Any], out:
         "error": ("Squared error against the true function", ".4f"),
         "kernels": ("Kernels used by a task", ".1f"),
         "true_found": ("True kernels among them, of 3", ".1f"),
+        "exact": ("Share of tasks that use exactly those three", ".2f"),
     }
     summary = {
         measure: {name: {k: results.interval(measure, k, name) for k in TASK_SETS} for name in NAMES}
@@ -156,7 +157,7 @@ def _selection(results: simulation.Results, out: Path) -> Markup:
         for i, name in enumerate(sparse):
             shares = results.values("selected", k, name).mean(axis=(0, 1))
             ax.barh(places + 0.28 * (i - 1), shares, 0.28, label=name, color=plots.COLOURS[NAMES.index(name)])
-        ax.set(title=f"Task Set {k}", xlabel="share of fits", xlim=(0, 1), ylim=(len(places) - 0.5, -0.5))
+        ax.set(title=f"Task Set {k}", xlabel="share of fits", xlim=(0, 1.08), ylim=(len(places) - 0.5, -0.5))
     axes[0].set_yticks(places, map(str, models.POOL), fontsize=8)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
     return plots.publish(
@@ -172,5 +173,5 @@ def _aurocs(by_task: Mapping[str, Sequence[Interval]], out: Path) -> Markup:
         ax.errorbar(x, [v.mean for v in intervals], halves, fmt="o", markersize=4, color=colour, label=name)
         ax.plot(x, mnist.PAPER[name], "x", color=colour, markersize=5)
     ax.set(xlabel="digit", ylabel="AUROC", xticks=range(mnist.TASKS))
-    ax.legend(ncols=5, loc="lower left", frameon=False)
+    figure.legend(ncols=5, loc="outside upper center", frameon=False)
     return plots.publish(figure, "Dots are ours, with 95% intervals. Crosses are Table 4.", out / "auroc")

@@ -27,7 +27,7 @@ from mtmk_verify.solver.solve import solve
 INTERCEPT = 100.0  # the constant feature: at this size the penalty barely touches the intercept
 PATH = np.geomspace(1, 1e-4, 13)  # λ2, as shares of the least value that drops every kernel
 WIDTHS = (0.1, 0.5, 2.5, 12.5)  # the default Gaussians' γ, times the inputs' total variance
-COPIES = 4  # of the features, that a fit holds at once
+COPIES = 5  # of the features, that a fit holds at once
 ENOUGH_HELD_OUT = 2000  # binary labels; with an integer `cv`, further folds are then skipped
 
 

@@ -53,6 +53,7 @@ def test_all_seven_models_learn_and_only_joint_ones_share_kernels(outcomes):
     patterns = {name: len(np.unique(o.selected, axis=0)) for name, o in outcomes.items()}
     assert patterns["MTMK L1"] == 1 < patterns["STMK"]
     assert outcomes["ORACLE"].kernels == outcomes["ORACLE"].true_found == 3
+    assert (outcomes["ORACLE"].exact, outcomes["MTMK L2"].exact) == (1, 0)
 
 
 def test_planted_results_overturn_the_conclusions(outcomes):

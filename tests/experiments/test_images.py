@@ -29,6 +29,7 @@ SAVED = {
     "spaces.txt": lambda p: np.savetxt(p, FRAME),
     "pandas.csv": lambda p: pd.DataFrame(FRAME.to_numpy()).to_csv(p),
     "excel.CSV": lambda p: FRAME.to_csv(p, sep=";", index=False, encoding="utf-8-sig", lineterminator="\r\n"),
+    "trailing.csv": lambda p: p.write_text("MNIST" + "," * 785 + "\n" + FRAME.to_csv(lineterminator=",\n")),
     "quoted.tsv": lambda p: FRAME.to_csv(p, sep="\t", quoting=1),
 }
 BROKEN = {
@@ -36,6 +37,7 @@ BROKEN = {
     "empty.csv": (lambda p: p.write_text(""), "one image a row"),
     "binary.idx": (lambda p: p.write_bytes(bytes(range(256)) * 9), "neither a .npz"),
     "unlabelled.csv": (lambda p: np.savetxt(p, PIXELS, delimiter=","), "784 columns"),
+    "error.csv": (lambda p: p.write_text(FRAME.to_csv(index=False) + "#N/A" + ",0" * 784), "#N/A"),
     "few.csv": (lambda p: FRAME[:-1].to_csv(p, index=False), "1 images of the digit 9"),
     "letters.npz": (lambda p: np.savez(p, X=PIXELS, y=DIGITS + 1), "one is 10"),
     "nan.npz": (lambda p: np.savez(p, X=PIXELS * np.nan, y=DIGITS), "NaN"),

@@ -6,10 +6,9 @@ import zlib
 from collections.abc import Mapping
 from itertools import chain, islice
 from pathlib import Path
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
-from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
 from mtmk_verify.errors import InputError
@@ -57,13 +56,15 @@ def load(path: Path | None = None) -> tuple[NDArray, NDArray]:
 
 def fingerprint(images: NDArray, digits: NDArray) -> str:
     """Tells one set of images from another, whatever file they came in."""
-    return f"{len(digits)} with CRC {zlib.crc32(digits.astype('u1'), zlib.crc32(images.tobytes())):08x}"
+    checksum = zlib.crc32(images.tobytes() + digits.astype(np.uint8).tobytes())
+    return f"{len(digits)} with CRC {checksum:08x}"
 
 
 def _read_npz(path: Path) -> tuple[NDArray, NDArray]:
-    with NpzFile(path, allow_pickle=False) as arrays:
-        if sum(member.file_size for member in arrays.zip.infolist()) > 2 * MAX_BYTES:
+    with ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > 2 * MAX_BYTES:
             raise ValueError(f"it unpacks to more than {2 * MAX_BYTES:,} bytes")
+    with np.load(path, allow_pickle=False) as arrays:
         images, labels = _find(arrays, (*IMAGE_KEYS, "arr_0")), _find(arrays, (*LABEL_KEYS, "arr_1"))
     one_hot = labels.shape[1:] == (10,)
     return images, labels.argmax(axis=1) if one_hot else labels.ravel()
@@ -81,7 +82,7 @@ def _read_csv(path: Path) -> tuple[NDArray, NDArray]:
     """One image a row. The label is first or last; a title, a header and row numbers are skipped."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     with opener(path, "rt", encoding="utf-8-sig") as file:
-        lines = (line for line in file if line.strip(' ,;"\t\n') and not line.startswith("#"))
+        lines = filter(None, (line.rstrip(" ,;\t\n") for line in file))
         first = next((line for line in lines if len(line) > PIXELS), "")
         delimiter = next((mark for mark in ";\t," if mark in first), None)
         row = next(lines, "")
@@ -89,7 +90,12 @@ def _read_csv(path: Path) -> tuple[NDArray, NDArray]:
             raise ValueError(f"it needs one image a row: {PIXELS} pixels, with the label first or last")
         rows = chain([row] if _is_header(first, delimiter) else [first, row], lines)
         table = np.loadtxt(
-            islice(rows, MAX_IMAGES + 1), np.float32, delimiter=delimiter, quotechar='"', ndmin=2
+            islice(rows, MAX_IMAGES + 1),
+            np.float32,
+            delimiter=delimiter,
+            comments=None,
+            quotechar='"',
+            ndmin=2,
         )
     if len(table) > MAX_IMAGES:
         raise ValueError(f"it has more than {MAX_IMAGES:,} rows")

@@ -83,6 +83,12 @@ class Outcome:
         """How many of them are true kernels of the task set."""
         return float(self.selected[:, true_kernels(self.replicate.task_set)].sum(axis=1).mean())
 
+    @property
+    def exact(self) -> float:
+        """The share of tasks that use the true kernels of the task set and no others."""
+        true = np.isin(np.arange(len(POOL)), true_kernels(self.replicate.task_set))
+        return float((self.selected == true).all(axis=1).mean())
+
 
 def plan(replicates: int, samples: int, seed: int) -> list[Replicate]:
     return [Replicate(task_set, i, samples, seed) for i in range(replicates) for task_set in TASK_SETS]
