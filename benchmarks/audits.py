@@ -1,10 +1,12 @@
-"""Audit the planted bugs and the correct solvers on many seeds: python benchmarks/audits.py [SEEDS [WORKERS]]"""
+"""Audit the correct solvers and the planted bugs on many seeds: python benchmarks/audits.py"""
 
 import sys
 import time
 import warnings
 from functools import partial
 from pathlib import Path
+
+import typer
 
 from mtmk_verify import parallel
 from mtmk_verify.audit.own import SOLVERS
@@ -20,7 +22,7 @@ CORRECT["CVXPY with Clarabel"] = cvxpy_solver.solve, "mtmk", None
 
 
 def measure(seeds, job):
-    """One row of the table. A diagnosis is right if it names the planted cause, and wrong if it names another."""
+    """One row of the table. A diagnosis that does not name the planted cause is wrong."""
     name, (solver, model, cause) = job
     start = time.process_time()
     with warnings.catch_warnings(action="ignore"):
@@ -31,12 +33,12 @@ def measure(seeds, job):
     return name, *verdicts, right, named.count(False), f"{(time.process_time() - start) / seeds:.1f}"
 
 
-def main(seeds=20, workers=-1):
-    jobs = (CORRECT | BUGS).items()
+def main(seeds: int = 20, workers: int = -1, correct: bool = True, bugs: bool = True):
+    jobs = [*CORRECT.items()] * correct + [*BUGS.items()] * bugs
     rows = list(terminal.track(parallel.run(partial(measure, seeds), jobs, workers), "Auditing", len(jobs)))
     terminal.table(["Solver", "pass", "fail", "inconclusive", "right cause", "wrong cause", "CPU s"], rows)
-    return any(row[1 if row[0] in CORRECT else 2] != seeds for row in rows)
+    raise typer.Exit(any(row[1 if row[0] in CORRECT else 2] != seeds for row in rows))
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    typer.run(main)

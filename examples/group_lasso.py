@@ -1,4 +1,4 @@
-"""With λ1 = 0, the MTMK problem is a logistic group lasso: one row for each label, one group for each kernel."""
+"""With λ1 = 0, MTMK is a logistic group lasso: a row for each label, a group for each kernel."""
 
 import numpy as np
 from scipy.linalg import block_diag

@@ -48,8 +48,8 @@ def diagnose(trials: Sequence[Trial]) -> str | None:
         )
     if np.median([_off_path(r) for r in telling[:7]]) <= NEAR:
         return (
-            "It seems to be solving the right problem but to have stopped early: its coefficients are close to "
-            "those of a descent that has not converged. Tighten its tolerance or allow more iterations."
+            "It seems to be solving the right problem but to have stopped early: its coefficients are close "
+            "to those of a descent that has not converged. Tighten its tolerance or let it run longer."
         )
     return None
 
@@ -60,12 +60,12 @@ def _readings(trials: Sequence[Trial]) -> list[Reading]:
 
 
 def _off_path(r: Reading) -> float:
-    """The distance from the answer to the nearest path of a correct method, as a share of the answer's error."""
+    """The distance from the answer to the nearest path of a correct method, as a share of its error."""
     optimum = r.optimum
     nearest = error = np.linalg.norm(r.beta - optimum)
     paths = _gradient(r, False), _gradient(r, True), _blocks(r), _ours(r, "bcgd"), _ours(r, "newton")
     for path in paths:
-        for start, end in pairwise(islice(path, 1000)):
+        for start, end in pairwise(islice(path, 500)):
             move = end - start  # other step sizes stop between our iterates
             along = np.clip((r.beta - start) @ move / (move @ move or 1), 0, 1)
             nearest = min(nearest, np.linalg.norm(start + along * move - r.beta))

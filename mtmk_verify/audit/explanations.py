@@ -14,7 +14,7 @@ from mtmk_verify.solver.objective import residual, shrink
 
 @dataclass(frozen=True)
 class Reading:
-    """An answer β, read as the minimiser of Σ_i weight_i loss(y_i f_i) + Σ_m λ1 |Dβ_m| + λ2 |β_m| + λ3 |β_m|²."""
+    """β, read as the minimiser of Σ_i weight_i loss(y_i f_i) + Σ_m λ1 |Dβ_m| + λ2 |β_m| + λ3 |β_m|²."""
 
     case: MTMKCase
     alpha: Alpha
@@ -61,7 +61,7 @@ class Reading:
         )
 
     def misfit(self) -> float:
-        """How far a proximal gradient step on each group moves β, relative to the gradient; 0 at the minimiser."""
+        """How far a proximal step on each group moves β, relative to the gradient; 0 at the minimiser."""
         d, pull, h = self.design, self.pull(), self.curvature()
         group, (a, b, c) = d.kernel, self.lambdas
         scaled = h[group] * self.beta
@@ -161,7 +161,7 @@ FIXED: list[Explanation] = [
         lambda r: Reading.of(r.case, [a * y for a, y in zip(r.alpha, r.design.labels)]),
     ),
     (
-        "leave kernels below the threshold in place of zeroing them, as the misprint d = γ for d = −γ does",
+        "keep kernels that are below the threshold: it stopped early, or has the misprint d = γ for d = −γ",
         _stuck,
     ),
 ]

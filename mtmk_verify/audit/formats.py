@@ -24,13 +24,13 @@ from mtmk_verify.errors import InputError, require_memory, unknown
 
 def _scalar(value: Any) -> Any:
     """R writes a scalar as a list of one."""
-    value = plain(value)
+    value = value.tolist() if isinstance(value, np.ndarray) else value
     return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 
 def _vector(value: Any) -> Any:
     """R can also write a list of one as a scalar."""
-    return value if isinstance(value, list | np.ndarray) and getattr(value, "ndim", 1) else [value]
+    return value if np.iterable(value) and not isinstance(value, str) else [value]
 
 
 Number = Annotated[float, Field(strict=True), BeforeValidator(_scalar)]
@@ -43,11 +43,12 @@ class _MTMKFile(BaseModel, extra="forbid"):
     lambda1: Number = 0.0
     lambda2: Number = 0.0
     lambda3: Number = 0.0
+    clip: Annotated[bool, BeforeValidator(_scalar)] = False
 
     def case(self) -> Case:
         grams = [[_matrix(gram) for gram in _vector(task)] for task in _vector(self.grams)]
         labels = [_vector(y) for y in _vector(self.labels)]
-        return MTMKCase(grams, labels, self.lambda1, self.lambda2, self.lambda3)
+        return MTMKCase(grams, labels, self.lambda1, self.lambda2, self.lambda3, self.clip)
 
 
 def _matrix(value: Any) -> Any:
@@ -102,7 +103,7 @@ def read_problem(source: Source) -> Case:
     table = _read(source)
     if table.keys() & ANSWER.values():
         raise InputError(f"{name} holds an answer. Give the problem first and the answer second.")
-    model = str(_scalar(table.get("model", "sparse-kos" if "X" in table else "mtmk")))
+    model = str(_scalar(table.get("model", "sparse-kos" if "X" in table else "mtmk"))).strip().lower()
     if model not in _FILES:
         raise InputError(f"{name}: {unknown('model', model, _FILES)}")
     contents = files.validate(_FILES[model], table | {"model": model}, name)
@@ -125,7 +126,7 @@ def read_answer(source: Source, model: str) -> Any:
 
 
 def save(trial: Trial, out: Path) -> Path:
-    """Write the problem, the solver's answer and ours to a folder named for its contents, so none is replaced."""
+    """Write the problem and both answers to a folder named for its contents, so that none is replaced."""
     case, key = trial.case, ANSWER[trial.case.model]
     scored = trial.judgement.objective is not None
     tables = {
@@ -134,7 +135,7 @@ def save(trial: Trial, out: Path) -> Path:
     }
     if trial.answer is not None:
         tables["answer"] = {key: trial.answer}
-    folder = out / hashlib.sha256(json.dumps(tables, default=str).encode()).hexdigest()[:8]
+    folder = out / hashlib.sha256(json.dumps(tables).encode()).hexdigest()[:8]
     for name, table in tables.items():
         files.write_json(folder / f"{name}.json", table)
     return folder

@@ -107,7 +107,7 @@ def diagnose(trials: Sequence[Trial]) -> str | None:
 
 
 def _lambda_factor(answers: Sequence[tuple[KOSCase, np.ndarray]]) -> float | None:
-    """A weight strictly inside (0, 1) is stationary when −g_k = λ, so each such weight measures the λ in use."""
+    """A weight strictly inside (0, 1) is stationary when −g_k = λ, so it measures the λ in use."""
     ratios = []
     for case, w in answers:
         if case.problem.lam:

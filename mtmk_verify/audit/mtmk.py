@@ -23,9 +23,13 @@ REFERENCE_GAP = 1e-11
 class MTMKCase(Case):
     model = "mtmk"
 
-    def __init__(self, grams: Any, labels: Any, lambda1: float, lambda2: float, lambda3: float) -> None:
+    def __init__(
+        self, grams: Any, labels: Any, lambda1: float, lambda2: float, lambda3: float, clip: bool = False
+    ) -> None:
         self.penalty = Penalty(lambda1, lambda2, lambda3)
-        self.problem = Problem(grams, labels)
+        self.problem = Problem(grams, labels, clip=clip)
+        if clip:
+            grams = [[f.rows() @ f.rows().T for f in task.factors] for task in self.problem.design().tasks]
         self.grams = [[np.asarray(gram, float) for gram in task] for task in grams]
         self.arguments = self.grams, self.problem.labels, *vars(self.penalty).values()
 
@@ -46,7 +50,7 @@ class MTMKCase(Case):
         p = self.problem
         if p.n_tasks == 1 and isinstance(answer, int | float):
             answer = [answer]
-        if not (isinstance(answer, list | tuple) or getattr(answer, "ndim", 0)):
+        if not np.iterable(answer) or isinstance(answer, str | dict):
             found = "nothing" if answer is None else f"{answer!s:.60}"
             raise Malformed(
                 f"alpha must be a list with an M x n_t array for each task, but the answer is {found}."
@@ -75,8 +79,9 @@ class MTMKCase(Case):
             )
             return Judgement("fail", reason, "suboptimal", **found)
         reason = (
-            f"{facts}, with a dual bound of {bound:.7g}. Allowing for rounding in the Gram matrices, the first "
-            f"could be as low as {least:.7g} and ours as high as {most:.7g}, so {tol:g} cannot be decided."
+            f"{facts}, with a dual bound of {bound:.7g}. Allowing for rounding in the Gram matrices, the "
+            f"first could be as low as {least:.7g} and ours as high as {most:.7g}, so the tolerance "
+            f"of {tol:g} cannot be shown to be met or missed."
         )
         return Judgement("inconclusive", reason, **found)
 

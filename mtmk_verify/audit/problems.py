@@ -1,7 +1,7 @@
 """The problems that an audit tries: a Hypothesis strategy for each kind of problem in each penalty regime.
 
-Hypothesis draws the sizes, the strength of each penalty and a seed for the data. The data of a smaller problem
-is a corner of that of a larger one, so shrinking takes away tasks, kernels and rows and keeps the rest.
+Hypothesis draws the sizes, the strength of each penalty and a seed for the data. A smaller problem is a
+corner of a larger one, so shrinking takes away tasks, kernels and rows and keeps the rest.
 """
 
 from collections.abc import Callable, Sequence
@@ -33,7 +33,7 @@ ROWS = 16  # a task has 2 rows and up to this many more
 
 
 def _flips(count: int) -> st.SearchStrategy[tuple[bool, ...]]:
-    """All draws are booleans. Other draws mix in constants from whatever modules are imported, which would tie
+    """All draws are booleans. Other draws mix in constants from the imported modules, which would tie
     the problems to the caller's code, and cache them in a .hypothesis folder."""
     return st.tuples(*[st.booleans()] * count)
 
@@ -52,9 +52,7 @@ class Recipe:
 
 RECIPES = st.builds(
     Recipe,
-    seed=_flips(
-        16
-    ),  # first, since Hypothesis's second recipe always differs from its simplest in the first draw
+    seed=_flips(16),  # first, since the recipe after the simplest always differs from it in the first draw
     rows=st.builds(
         lambda more, rows: rows[: 1 + more],
         _up_to(MOST - 1),

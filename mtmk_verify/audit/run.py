@@ -21,7 +21,7 @@ MOST_EXAMPLES = 1000
 
 
 def audit_answer(problem: Source, answer: Source, *, tol: float = TOLERANCE) -> Audit:
-    """Judge one answer. Each argument is a .json or .npz file, or a dictionary with the keys of such a file."""
+    """Judge one answer. Each argument is a .json or .npz file, or a dictionary with the same keys."""
     _check(tol)
     case = formats.read_problem(problem)
     value = formats.read_answer(answer, case.model)
@@ -44,9 +44,9 @@ def audit_solver(
 ) -> Audit:
     """Search for a problem on which a function, "FILE.py:FUNCTION" or an outside `command` fails.
 
-    `model` is "mtmk" (the default) or "sparse-kos". `examples` problems of each kind are tried in each penalty
-    regime, or only `problem` if it is given. `timeout` is in seconds for each. With `out`, a problem that
-    fails or is undecided is saved in a new folder there. `python` is another interpreter for FILE.py.
+    `model` is "mtmk" (the default) or "sparse-kos". `examples` problems of each kind are tried in each
+    penalty regime, or only `problem` if it is given. `timeout` is in seconds for each. With `out`, a problem
+    that fails or is undecided is saved in a new folder there. `python` is another interpreter for FILE.py.
     """
     _check(tol)
     if examples is None:

@@ -9,6 +9,7 @@ import contextlib
 import io
 import json
 import multiprocessing
+import os
 import shlex
 import shutil
 import signal
@@ -92,7 +93,7 @@ class Program:
                 raise SolverError(f"The solution file has no key {key}.", output) from None
 
 
-_workers: dict["PythonFile", tuple[Child, Connection]] = {}
+_workers: dict[object, tuple[Child, Connection]] = {}
 
 
 @dataclass(frozen=True)
@@ -104,20 +105,25 @@ class PythonFile:
     timeout: float = TIMEOUT
     python: str = sys.executable
 
+    @property
+    def _key(self) -> object:
+        """Copies share a worker, so that a study imports the file once; threads and processes do not."""
+        return self, os.getpid(), threading.get_ident()
+
     def __call__(self, *values: Any) -> Any:
         self.start()
         with contextlib.suppress(ConnectionError):  # the reply says how it ended
-            _workers[self][1].send(worker.plain(values))
+            _workers[self._key][1].send(worker.plain(values))
         return _unpack(*self._reply(self.timeout))
 
     def start(self) -> None:
         """Import the file, unless that is done. A file that cannot be imported is bad input."""
-        if self in _workers:
+        if self._key in _workers:
             return
         ours, theirs = multiprocessing.Pipe()
         with theirs:
-            words = [self.python, "-B", worker.__file__, str(self.path), self.name, str(theirs.fileno())]
-            _workers[self] = Child(words, keep=[theirs.fileno()]), ours
+            words = [self.python, "-Bu", worker.__file__, str(self.path), self.name, str(theirs.fileno())]
+            _workers[self._key] = Child(words, keep=[theirs.fileno()]), ours
         try:
             functions = _unpack(*self._reply(max(self.timeout, IMPORT_TIMEOUT)))
         except SolverError as error:
@@ -128,7 +134,7 @@ class PythonFile:
             raise InputError(f"{self.path}: {unknown('function', self.name, functions)}")
 
     def _reply(self, timeout: float) -> tuple[str, Any, str]:
-        child, connection = _workers[self]
+        child, connection = _workers[self._key]
         try:
             if not connection.poll(timeout):
                 raise _hang(timeout, child.output())
@@ -143,7 +149,7 @@ class PythonFile:
         return status, value, child.output()
 
     def close(self) -> None:
-        for part in _workers.pop(self, ()):
+        for part in _workers.pop(self._key, ()):
             part.close()
 
 
@@ -197,7 +203,7 @@ def load_solver(
     python: str | None = None,
     model: str = "mtmk",
 ) -> Program | PythonFile | Function:
-    """The callable for a function, "FILE.py:FUNCTION", or a command line (split like a shell's, run without one)."""
+    """The callable for a function, for "FILE.py:FUNCTION", or for a command, which no shell sees."""
     if (solver is None) == (command is None):
         raise InputError('Give either a solver, as FILE.py:FUNCTION, or a command, as "PROGRAM ARGS".')
     if not 0 < timeout <= 1e6:

@@ -110,7 +110,7 @@ def attempt(solver: Callable[..., Any], case: Case, tol: float) -> tuple[Any, Ju
 
 @dataclass(frozen=True)
 class Audit:
-    """The verdict on a solver or on a saved answer. It is true only for a pass, so `assert audit, audit` works."""
+    """The verdict on a solver or a saved answer. Only a pass is true, so `assert audit, str(audit)` works."""
 
     verdict: Verdict
     reason: str

@@ -13,21 +13,28 @@ import time
 import traceback
 from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 
 def plain(value: Any) -> Any:
-    """Arrays of any library, nested in any way, as lists."""
-    if hasattr(value, "tolist") and getattr(value, "dtype", None) != "O":
+    """Arrays of any library, nested in any way, as lists that JSON can hold. Other objects become text."""
+    if str(getattr(value, "dtype", "")) == "float64" and hasattr(value, "tolist"):
         return value.tolist()
-    if isinstance(value, (list, tuple)) or hasattr(value, "tolist"):
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict) and set(value) == set(range(len(value))):
+        value = [value[index] for index in range(len(value))]
+    if isinstance(value, (list, tuple)):
         return [plain(item) for item in value]
-    return value
+    if value is None or isinstance(value, str):
+        return value
+    return float(value) if isinstance(value, Real) else repr(value)[:200]
 
 
 def attempt(function: Callable[..., Any], values: Sequence[Any]) -> tuple[str, Any]:
-    """Call `function` on fresh arrays made from lists: ("answer", lists), ("declined", why) or ("crash", trace)."""
+    """Call `function` on fresh arrays: ("answer", lists), ("declined", why) or ("crash", trace)."""
     import numpy as np
 
     first, labels, *numbers = values
@@ -68,8 +75,7 @@ def main(file: str, name: str, descriptor: str) -> None:
     os.set_inheritable(int(descriptor), False)
 
     def reply(*message: Any) -> None:
-        sys.stdout.flush()
-        connection.send_bytes(json.dumps(message, default=lambda value: type(value).__name__).encode())
+        connection.send_bytes(json.dumps(message).encode())
 
     sys.argv, sys.path[0] = [file], str(Path(file).parent)  # as if the user had run the file
     try:

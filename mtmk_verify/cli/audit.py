@@ -32,7 +32,7 @@ def audit(
 ) -> None:
     """Judge a saved answer, or search for a problem on which a solver fails.
 
-    Give PROBLEM and SOLUTION, or --solver, or --command. With PROBLEM and a solver, only that problem is tried.
+    Give PROBLEM and SOLUTION, or --solver, or --command. A solver with a PROBLEM is tried on that alone.
     """
     from mtmk_verify import files
     from mtmk_verify.audit import formats

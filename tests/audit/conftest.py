@@ -16,7 +16,7 @@ def examples():
 
 @pytest.fixture
 def make_case():
-    """Problems with Gaussian kernels, or with linear ones of the given rank, unlike those the audit generates."""
+    """Problems with Gaussian kernels, or with linear ones of the given rank."""
 
     def make(lambdas=(0.02, 0.03, 0.004), sizes=(14, 9, 11), rank=None, scales=(1, 1, 1), seed=0):
         rng = np.random.default_rng(seed)

@@ -10,6 +10,7 @@ import sys
 import numpy as np
 import pytest
 
+from mtmk_verify.audit.own import mtmk
 from mtmk_verify.audit.run import audit_answer, audit_solver
 from mtmk_verify.errors import InputError
 
@@ -89,6 +90,13 @@ def test_npz_is_never_unpickled(sample, tmp_path):
 def test_a_bad_problem_is_bad_input_and_no_verdict(sample, change, words):
     with pytest.raises(InputError, match=words):
         audit_answer(sample[0] | change, sample[1])
+
+
+def test_an_indefinite_kernel_is_clipped_on_request():
+    problem = {"grams": [[[[1, -2], [-2, 1]]]], "labels": [[1, -1]], "lambda2": 0.1, "clip": True}
+    best = mtmk([[[[1.5, -1.5], [-1.5, 1.5]]]], [[1, -1]], 0, 0.1, 0)
+    assert audit_answer(problem, {"alpha": best})
+    assert audit_answer(problem, {"alpha": [best[0] / 2]}).verdict == "fail"
 
 
 def test_files_in_the_wrong_order_or_without_an_answer(sample):

@@ -22,7 +22,7 @@ audit_solver = partial(run.audit_solver, examples=1)
 def test_a_planted_bug_is_caught(name, tmp_path):
     solver, model, cause = BUGS[name]
     # A part of the audit keeps this quick: the easy kinds come first. The benchmark runs all of it.
-    part = slice(3) if model == "sparse-kos" else slice(18) if cause else slice(None, None, 3)
+    part = slice(None, None, 2) if model == "sparse-kos" else slice(18) if cause else slice(None, None, 3)
     audit = audit_solver(solver, model=model, out=tmp_path, progress=lambda cells: cells[part])
     assert audit.verdict == "fail"
     assert not audit
