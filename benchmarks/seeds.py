@@ -48,9 +48,7 @@ def main() -> int:
             if not result.as_expected or (claim.sharp and (result.tightest_ratio or 0) < SHARP * claim.sharp):
                 faults += 1
                 print(f"    FAULT on seed {seed}: {result.verdict}. {result.reason[:400]}", flush=True)
-    print(
-        f"{len(entries)} claims, {options.seeds} seeds, {faults} faults, {total:.1f} CPU seconds for each seed"
-    )
+    print(f"{len(entries)} claims, {options.seeds} seeds, {faults} faults, {total:.1f} CPU seconds a seed")
     return 1 if faults else 0
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from pathlib import Path
 from typing import Annotated
@@ -23,6 +24,11 @@ Examples = Annotated[int, typer.Option(min=1, max=10**6, help="Cases to try for 
 Json = Annotated[Path | None, typer.Option("--json", dir_okay=False, help="Also write the result here.")]
 
 
+def _keep_folder_clean() -> None:
+    """For text strategies Hypothesis caches a Unicode table, by default in the working directory."""
+    os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", os.path.expanduser("~/.cache/mtmk-verify"))
+
+
 @app.command()
 def check(
     targets: Targets = None,
@@ -39,6 +45,7 @@ def check(
     from mtmk_verify.properties import ledger
     from mtmk_verify.report import claims, page, terminal
 
+    _keep_folder_clean()
     entries = ledger.select(targets or [])
     sources = sorted(str(Path(t).resolve()) if ledger.is_file(t) else t for t in targets or [])
     job = {"command": "check", "targets": sources, "seed": seed, "examples": examples}
@@ -67,6 +74,7 @@ def show(
     from mtmk_verify.properties import ledger
     from mtmk_verify.report import claims
 
+    _keep_folder_clean()
     entry = ledger.find(id, file)
     repairs = [
         each for each in ledger.select([id, *map(str, filter(None, [file]))]) if each.id == f"{id}.repaired"

@@ -31,6 +31,7 @@ PRECISIONS = 192, 2400  # bits; the second spans the range of floats
 NOISE = 1e-13  # floats that differ by less, relatively, are tied
 NUDGE = 2.0**-44  # some 250 roundings
 FLOOR = -1e300  # the score of a case that gives the search no direction
+UNSCALED = 2000  # sets the scores of sides that have no ratio apart from the logarithms of ratios
 Inputs = Mapping[str, Any]
 
 
@@ -44,6 +45,7 @@ class Outcome:
     rhs: Any = None
     detail: str = ""  # what went wrong, or the simulation behind lhs
     rigorous: bool = False
+    scores: tuple[float, ...] = ()  # of each comparison that the claim returned
 
     @property
     def statistical(self) -> bool:
@@ -97,8 +99,8 @@ def _tightness(lhs: Any, relation: str, rhs: Any) -> tuple[float, float | None]:
     if small == large:
         return FLOOR, None
     # The sides differ in sign, or one is zero: only their distance can guide the search.
-    distance = 2000 + _log(float(abs(small - large)))
-    return (distance, None) if small > large else (-distance, 0.0 if small == 0 else None)
+    distance = UNSCALED + _log(float(abs(small - large)))
+    return distance if small > large else -distance, None
 
 
 def _log(x: float) -> float:
@@ -107,7 +109,8 @@ def _log(x: float) -> float:
 
 def _worst(outcomes: list[Outcome]) -> Outcome:
     rank = {"violated": 2, "unconfirmed": 1}
-    return max(outcomes, key=lambda o: (rank.get(o.status, 0), o.score), default=Outcome("vacuous"))
+    worst = max(outcomes, key=lambda o: (rank.get(o.status, 0), o.score), default=Outcome("vacuous"))
+    return replace(worst, scores=tuple(outcome.score for outcome in outcomes))
 
 
 def _finite(side: Any) -> Any:
@@ -169,7 +172,8 @@ def evaluate(body: Body, inputs: Inputs, read: Callable[..., Real] = Real.of) ->
 
     def judge() -> Outcome:
         stated = comparisons(rigorous.call(body, **values.convert(dict(inputs), read)))
-        return _worst([_decide(a, c.relation, b) for c in stated for a, b in _sides(c, reals)])
+        decided = ([_decide(a, c.relation, b) for a, b in _sides(c, reals)] for c in stated)
+        return _worst([_worst(entries) for entries in decided if entries])
 
     for bits in PRECISIONS:
         try:
@@ -203,16 +207,27 @@ def confirm(body: Body, inputs: Inputs) -> Outcome:
         if outcome.score > 1e-9 and _fragile(body, inputs, outcome, every, 2.0**-400):
             return outcome
     tight = outcome.ratio is not None and abs(outcome.ratio - 1) < 1e-6
-    return replace(outcome, status="satisfied", score=0 if tight else FLOOR, ratio=1.0 if tight else None)
+    score, ratio = (0, 1.0) if tight else (FLOOR, None)
+    scores = tuple(score if each > 0 else each for each in outcome.scores)
+    return replace(outcome, status="satisfied", score=score, ratio=ratio, scores=scores)
 
 
 def _fragile(body: Body, inputs: Inputs, outcome: Outcome, numbers: set[float], size: float) -> bool:
     """Whether moving `numbers` by `size`, relatively, can change the violation by half of itself."""
     gap, informed = outcome.lhs - outcome.rhs, False
+    scale: dict[float, float] = {}  # an entry of an array is as uncertain as the largest beside it
+
+    def measure(item: Any) -> None:
+        entries = [abs(x) for x in values.floats_in(item)]
+        largest = max(entries, default=0)
+        scale.update({x: max(largest, scale.get(x, 0)) for x in entries})
+
+    values.walk(dict(inputs), measure)
     for probe in range(8):
         # Equal entries move alike, so that ties and symmetry are kept.
-        shifts = {x: size * random.Random(f"{abs(x)} {probe}").uniform(-1, 1) for x in numbers}
-        nudged = evaluate(body, inputs, lambda x, by=shifts: Real.of(x) * (1 + Real.of(by.get(float(x), 0))))
+        steps = {x: Real.of(size * random.Random(f"{abs(x)} {probe}").uniform(-1, 1)) for x in numbers if x}
+        shifts = {x: step * Real.of(math.copysign(scale[abs(x)], x)) for x, step in steps.items()}
+        nudged = evaluate(body, inputs, lambda x, by=shifts: Real.of(x) + by.get(float(x), 0))
         if nudged.lhs is not None:
             change, informed = abs((nudged.lhs - nudged.rhs - gap).ball), True
             if nudged.status == "satisfied" or change > abs(gap.ball) / 2:

@@ -157,16 +157,30 @@ def fresh(choice: Choice, rng: Random, kind: str) -> Choice:
     )
 
 
-def step(choice: Choice, rng: Random, size: float) -> Choice:
-    """`choice` moved at random by about `size`, relative to its own value or to its range."""
+def constants(function: Any) -> list[float]:
+    """The numbers written in a function: its branches and poles tend to lie there."""
+    written = getattr(getattr(function, "__code__", None), "co_consts", ())
+    return [x for x in written if type(x) in (int, float) and abs(x) < HUGE and x not in (0, 1, 2)]
+
+
+def with_constant(tape: Tape, numbers: Sequence[float], rng: Random) -> Tape:
+    """`tape` with one choice at, or just beside, one of the numbers."""
+    i, number = rng.randrange(len(tape)), rng.choice(numbers) * rng.choice([1, 1, 1 + 1e-6, 1 - 1e-6])
+    return [*tape[:i], tape[i].at(number), *tape[i + 1 :]]
+
+
+def step(choice: Choice, rng: Random, size: float, scale: float) -> Choice:
+    """`choice` moved at random by about `size`, relative to its own value or to the `scale` of its like."""
     move = rng.gauss(0, size)
     span = choice.high - choice.low
     if not isinstance(choice.low, float):
         jump = round(move * max(abs(choice.value), 1)) if span > 8 else 0
         return choice.at(choice.value + (jump or rng.choice([-1, 1])))
-    if choice.value and rng.random() < 0.5:
+    if choice.value and rng.random() < 0.3:
         return choice.at(choice.value * math.exp(3 * move))
-    return choice.at(choice.value + move * min(span, 4 * max(abs(choice.value), 1)))
+    return choice.at(
+        choice.value + move * min(span, 3 * (scale if scale and rng.random() < 0.8 else max(scale, 1)))
+    )
 
 
 def simpler(choice: Choice) -> Iterator[Choice]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import linecache
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -116,7 +117,7 @@ def _register(id: str, details: dict[str, Any], **parts: Any) -> Claim:
         if name not in options:
             raise InputError(f"Claim {id}: {unknown('keyword', name, options)}")
     title, *rest = re.split(r"\n\s*\n", inspect.cleandoc(getattr(parts.get("body"), "__doc__", None) or id))
-    prose = {"title": " ".join(title.split()), "note": " ".join(" ".join(rest).split())}
+    prose: dict[str, Any] = {"title": " ".join(title.split()), "note": " ".join(" ".join(rest).split())}
     made = Claim(id=id, **prose | details, **parts)
     if made.expected not in VERDICTS:
         raise InputError(f"Claim {id}: {unknown('verdict', str(made.expected), VERDICTS)}")
@@ -126,5 +127,6 @@ def _register(id: str, details: dict[str, Any], **parts: Any) -> Claim:
     while frame and frame.f_code.co_name != "<module>":
         frame = frame.f_back
     if frame:
+        linecache.getlines(frame.f_code.co_filename)  # confirmation must read the source as it is now
         frame.f_globals.setdefault(REGISTER, []).append(made)
     return made

@@ -136,7 +136,7 @@ def _enclose_eigenvalues(a: Any) -> Any:
 
 
 def _product(*factors: Any) -> Any:
-    product = math.prod(arb_mat([[x.ball for x in row] for row in factor]) for factor in factors)
+    product: Any = math.prod(arb_mat([[x.ball for x in row] for row in factor]) for factor in factors)
     return np.array([[Real(x) for x in row] for row in product.tolist()])
 
 

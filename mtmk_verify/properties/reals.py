@@ -77,8 +77,12 @@ def _power(a: "Real", b: "Real") -> "Real":
         if small or not (a.is_zero or a.ball.contains(0)):
             return Real((a.value if small else a.ball) ** k)
         return Real(arb(0, (a.ball.abs_upper() ** k).upper()))  # Arb has no power of a ball around zero
-    if isinstance(b.value, fmpq) and b.value.q == 2:
+    if b.is_exact and b.value.q == 2:
         return _power(a.sqrt(), 2 * b)
+    if b.is_exact and a.is_exact and b.value.q < 64 and a > 0:
+        root = fmpq(a.value.p.root(k := int(b.value.q)), a.value.q.root(k))
+        if root**k == a.value:
+            return _power(Real(root), k * b)
     return a if a.is_zero and b > 0 else Real(a.ball**b.ball)
 
 

@@ -1,33 +1,31 @@
 """Run a claim's own source in rigorous arithmetic.
 
 Passing exact arguments is not enough: `1 / 3`, `1 / len(x)` and `np.sqrt(2)` would still be floats. So the
-source is compiled again with a hook around every constant, name, operator and call. The hooks turn each
-float into a `Real` where it is born, and stop the run where a library hands back a rounded one.
+source is compiled again with the public functions of this module as hooks. They turn each float into a
+`Real` where it is born, and stop the run where a library hands back a rounded one.
 """
 
-import ast
+import contextlib
 import functools
-import linecache
 import math
 import operator
 import sys
 import sysconfig
-from collections.abc import Callable, Iterator
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType
+from collections.abc import Callable
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 from flint import arb, ctx
 
 from mtmk_verify.properties import values
+from mtmk_verify.properties.instrument import recompiled
 from mtmk_verify.properties.reals import Number, Real, Unconfirmable, is_short, reals
 from mtmk_verify.properties.routines import ARITHMETIC, EXACT, INTEGRAL, ROUTINES, is_symbolic, power
 
 ROUNDING = Real.of(2.0**-40)  # the relative error allowed for in a float made outside the claim
-_HOOKS = "__rigorous__"
 _LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")), "<frozen")
 _NATIVE = {f"{__package__}.{name}" for name in ("statements", "matrices", "probability")}
-_OPERATORS = {"Add": "add", "Sub": "sub", "Mult": "mul", "MatMult": "matmul", "Div": "truediv", "Pow": "pow"}
 
 
 def _constant(x: float) -> Real:
@@ -52,6 +50,18 @@ def _without_overflow(function: Callable[..., Any], *args: Any, **kwargs: Any) -
     return result
 
 
+def _refuse_overflow(function: Any, args: list[Any], kwargs: dict[str, Any], result: Any) -> None:
+    """Machine integers wrap in silence. The same call on floats, where possible, shows that they did."""
+
+    def floating(x: Any) -> Any:
+        return x * 1.0 if _is_integral(x) or (isinstance(x, int) and abs(x) > 64) else x
+
+    with contextlib.suppress(TypeError, ValueError, IndexError):
+        shadow = np.asarray(function(*values.walk(args, floating), **kwargs))
+        if shadow.dtype.kind == "f" and not np.allclose(shadow, result, rtol=0.1, atol=1):
+            raise Unconfirmable("an array of integers overflows")
+
+
 def literal(x: float) -> Any:
     return Real.of(x) if math.isfinite(x) else x
 
@@ -71,6 +81,8 @@ def value(x: Any) -> Any:
 def attribute(owner: Any, name: str) -> Any:
     if isinstance(owner, Real) and not hasattr(owner, name):  # as a NumPy scalar has .sum() and .T
         owner = np.array(owner)
+    if name == "dtype" and isinstance(owner, np.ndarray) and owner.dtype == object:
+        return np.dtype(float)
     getter = getattr(type(owner), name, None)
     if isinstance(getter, property | functools.cached_property) and not isinstance(owner, Real):
         function = getter.fget if isinstance(getter, property) else getter.func
@@ -79,14 +91,26 @@ def attribute(owner: Any, name: str) -> Any:
     return value(getattr(owner, name))
 
 
-def invert(x: Any) -> Any:
-    """`~(a < b)` is a negation for NumPy's floats, so it must be one here."""
-    return not x if isinstance(x, bool) else ~x
+def unary(name: str, x: Any) -> Any:
+    if name == "invert" and isinstance(x, bool):  # `~(a < b)` is a negation for NumPy's floats
+        return not x
+    function = getattr(operator, name)
+    return _without_overflow(function, x) if _is_integral(x) else function(x)
 
 
-def operand(x: Any) -> Any:
-    """The right side of `/=` or `**=`."""
-    return reals(x) if isinstance(x, Number | np.ndarray) else x
+def operand(name: str, target: Any, x: Any) -> Any:
+    """The right side of an assignment such as `target /= x`."""
+    if _is_integral(target):
+        if np.any(operate(name, target, x) != getattr(operator, name)(target, x)):
+            raise Unconfirmable("an array of integers overflows")
+        return x
+    return reals(x) if name in ("truediv", "pow") and isinstance(x, Number | np.ndarray) else x
+
+
+def caught() -> None:
+    """An `except` clause may handle a fact about the numbers, but not a gap in the rigorous routines."""
+    if not isinstance(error := sys.exception(), np.linalg.LinAlgError | ZeroDivisionError | LookupError):
+        raise error if error and not isinstance(error, Exception) else Unconfirmable(f"it handles {error!r}")
 
 
 def operate(name: str, a: Any, b: Any) -> Any:
@@ -114,9 +138,11 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if _is_users(method := type(function).__call__):
         return call(method, function, *args, **kwargs)
     if _is_users(function):
-        return _recompiled(function)(*args, **kwargs)
-    if isinstance(owner, np.random.Generator | np.random.RandomState):  # seeded draws are data
-        return values.convert(function(*values.to_floats(args), **values.to_floats(kwargs)), Real.of)
+        return recompiled(function, sys.modules[__name__])(*args, **kwargs)
+    if isinstance(owner, np.random.Generator | np.random.RandomState):  # seeded draws are constants
+        return values.convert(function(*values.to_floats(args), **values.to_floats(kwargs)), _constant)
+    if function is operator.truediv or function is operator.pow:
+        return operate(function.__name__, *args)
     if isinstance(owner, np.ndarray):
         if function.__name__ == "astype" and np.dtype(args[0]).kind == "f":
             return reals(owner)
@@ -155,6 +181,8 @@ def _library_call(function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any
     result = (
         _without_overflow(function, *args, **kwargs) if function in ARITHMETIC else function(*args, **kwargs)
     )
+    if (_is_integral(result) or isinstance(result, np.integer)) and function not in ARITHMETIC:
+        _refuse_overflow(function, args, kwargs, result)
     if not values.floats_in(result):
         return value(result)
     if function in EXACT:
@@ -173,64 +201,3 @@ def _is_users(function: Any) -> bool:
     if str(module).startswith("mtmk_verify."):
         return module != Real.__module__ and module != __name__
     return not function.__code__.co_filename.startswith(_LIBRARIES)
-
-
-class _Instrument(ast.NodeTransformer):
-    def hook(self, name: str, *args: ast.expr, keywords: Any = ()) -> ast.Call:
-        hook = ast.Attribute(ast.Name(_HOOKS, ast.Load()), name, ast.Load())
-        return ast.Call(hook, list(args), list(keywords))
-
-    def visit(self, node: Any) -> Any:
-        if isinstance(node, ast.pattern):
-            return node
-        self.generic_visit(node)
-        match node:
-            case ast.Constant(value=float()):
-                hooked = self.hook("literal", node)
-            case ast.Name(ctx=ast.Load()) | ast.Subscript(ctx=ast.Load()) | ast.Constant(value=complex()):
-                hooked = self.hook("value", node)
-            case ast.Attribute(ctx=ast.Load()):
-                hooked = self.hook("attribute", node.value, ast.Constant(node.attr))
-            case ast.BinOp() if name := _OPERATORS.get(type(node.op).__name__):
-                hooked = self.hook("operate", ast.Constant(name), node.left, node.right)
-            case ast.UnaryOp(op=ast.Invert()):
-                hooked = self.hook("invert", node.operand)
-            case ast.Call():
-                hooked = self.hook("call", node.func, *node.args, keywords=node.keywords)
-            case ast.AugAssign(op=ast.Div() | ast.Pow()):
-                node.value = self.hook("operand", node.value)
-                return node
-            case _:
-                return node
-        return ast.copy_location(hooked, node)
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield constant
-            yield from _nested(constant)
-
-
-@functools.cache
-def _compile(source: str, filename: str) -> list[tuple[CodeType, CodeType]]:
-    """Each function in a file, as written and with hooks."""
-    hooked = ast.fix_missing_locations(_Instrument().visit(ast.parse(source)))
-    return list(zip(*(_nested(compile(tree, filename, "exec")) for tree in (source, hooked)), strict=True))
-
-
-def _recompiled(function: FunctionType) -> Callable[..., Any]:
-    code = function.__code__
-    if _HOOKS in function.__globals__:
-        return function
-    pairs = _compile("".join(linecache.getlines(code.co_filename, function.__globals__)), code.co_filename)
-    place = code.co_qualname, code.co_firstlineno
-    found = [pair for pair in pairs if (pair[0].co_qualname, pair[0].co_firstlineno) == place]
-    if len(found) > 1:  # several lambdas on one line
-        found = [pair for pair in found if pair[0] == code]
-    if not found:
-        raise Unconfirmable(f"the source of {function.__name__} is not available")
-    scope = function.__globals__ | {_HOOKS: sys.modules[__name__]}
-    twin = FunctionType(found[0][1], scope, function.__name__, function.__defaults__, function.__closure__)
-    twin.__kwdefaults__ = function.__kwdefaults__
-    return twin

@@ -44,7 +44,6 @@ _ENTRYWISE: dict[str, Routine] = {name: _arb(name) for name in _ARB.split()} | {
     "fabs": abs,
     "sign": lambda x: Real.of((x > 0) - (x < 0)),
     "divide": operator.truediv,
-    "reciprocal": lambda x: 1 / x,
     "pow": operator.pow,
     "float_power": operator.pow,
 }
@@ -156,7 +155,8 @@ ROUTINES: dict[Any, Routine] = {
     for library in (math, np, special)
     for name in _ENTRYWISE
     if hasattr(library, name)
-} | {
+}
+ROUTINES |= {
     float: _float,
     np.float64: _float,
     pow: lambda x, y, modulus=None: power(x, y) if modulus is None else pow(x, y, modulus),

@@ -1,6 +1,7 @@
 """Search for a counterexample: sample, climb towards the tightest case, and shrink what is found."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from mtmk_verify.properties.reals import is_short
 
 SAMPLING = 0.3  # the share of the budget spent before climbing
 ROUNDS = (8, 0.25), (3, 0.2), (1, 0.25)  # how many climbs go on, and the share of the budget they get
+GOALS = 4  # comparisons of one claim that are climbed apart, so that a tight one does not hide the others
 RIGOROUS_COST = 4  # what a confirmation takes from the budget, in cases
 SHRINKING = 400  # cases
 
@@ -26,9 +28,8 @@ class Case:
     outcome: Outcome
     stream: int = 0
 
-    @property
-    def score(self) -> float:
-        return self.outcome.score
+    def score(self, goal: int) -> float:
+        return max(self.outcome.scores[goal::GOALS], default=-math.inf)
 
 
 class Found(Exception):
@@ -45,6 +46,8 @@ class Search:
         self.rng = Random(f"{seed} {claim.id}")
         self.seen: dict[tuple[Any, ...], Case] = {}
         self.spent = self.draws = 0
+        self.longest = math.inf  # tape that is still of interest
+        self.constants = choices.constants(self.body)
         self.witness: Case | None = None
 
     @property
@@ -59,29 +62,31 @@ class Search:
 
     def ranked(self, status: str = "satisfied") -> list[Case]:
         """The cases with that status, the tightest first."""
-        return sorted((c for c in self.seen.values() if c.outcome.status == status), key=lambda c: -c.score)
+        return sorted(
+            (c for c in self.seen.values() if c.outcome.status == status), key=lambda c: -c.outcome.score
+        )
 
     def run(self) -> None:
         try:
             self._sample()
-            climbers = self._starts()
-            for count, share in ROUNDS:
-                climbers = [
-                    self._climb(c, share * self.budget / len(climbers[:count])) for c in climbers[:count]
-                ]
-                climbers.sort(key=lambda case: -case.score)
+            self._ascend()
             self._audit()
         except Found as found:
-            # Shrinking in floats is far quicker, but may end at a case that is only rounding.
-            quick = self._try(self._shrink(found.case, confirmed=False).tape)
-            sound = quick.outcome.status == "violated"
-            self.witness = quick if sound else self._shrink(found.case, confirmed=True)
+            self.witness = self._simplify(found.case)
+        while self.witness and self.spent < 3 * self.budget:  # is there a witness with fewer choices?
+            self.longest = len(self.witness.tape) - 1
+            try:
+                return self._ascend()
+            except Found as found:
+                self.witness = self._simplify(found.case)
 
     def _try(self, tape: Tape, smallness: float = 0.0, *, confirmed: bool = True) -> Case:
         """The case on `tape`. If floats say that it is a violation, that is checked unless told otherwise."""
         self.spent += 1
         self.draws += 1
         inputs, played = choices.draw(self.strategies, tape, self.rng, smallness)
+        if len(played) > self.longest:
+            return Case(played, {}, Outcome("rejected"))
         if (case := self.seen.get(_key(played))) is None:
             stream = self.rng.getrandbits(52)
             outcome = Outcome("rejected") if inputs is None else cases.estimate(self.body, inputs, stream)
@@ -107,39 +112,66 @@ class Search:
         while self.spent < target or (valid < target / 3 and self.spent < 5 * target):
             case = self._probe([], smallness=max(0.1, 1 - 2 * self.spent / target))
             valid += case.outcome.status == "satisfied"
+            if self.constants and case.tape and self.rng.random() < 0.15:
+                self._probe(choices.with_constant(case.tape, self.constants, self.rng))
 
-    def _starts(self) -> list[Case]:
-        """The tightest cases, but few of those at equality, which often lie on a plateau."""
-        distinct = list({round(case.score, 9): case for case in self.ranked()}.values())
-        return distinct[:5] + self.rng.sample(distinct[5:], min(3, len(distinct[5:])))
+    def _ascend(self) -> None:
+        """For each goal, climb from several cases, and give the best of them ever more steps."""
+        pool = [case for case in self.ranked() if len(case.tape) <= self.longest]
+        goals = [goal for goal in range(GOALS) if any(c.score(goal) > cases.FLOOR for c in pool)] or [0]
+        for goal in goals:
+            best = _leaders(pool, goal)
+            climbers = best[:5] + self.rng.sample(best[5:], min(3, len(best[5:])))
+            for count, share in ROUNDS:
+                steps = share * self.budget / len(goals) / max(len(climbers[:count]), 1)
+                climbers = _leaders([self._climb(case, goal, steps) for case in climbers[:count]], goal)
+                # Equality is mostly a plateau. Whatever lies beyond it is reached from below.
+                climbers.sort(key=lambda case: abs(case.score(goal)) < 1e-9)
+                climbers += self.rng.sample(best, min(3, len(best)))
 
-    def _climb(self, case: Case, budget: float) -> Case:
+    def _climb(self, case: Case, goal: int, budget: float) -> Case:
         """A (1+1) evolution strategy on the tape, which follows up each step that pays."""
         end, size = self.spent + budget, 0.2
+        # Against a side of zero, the easy way up is to scale everything down. Some climbs may not.
+        anchored = case.score(goal) < -cases.UNSCALED / 2 and self.rng.random() < 0.6
+        anchor = _magnitude(case.tape) * anchored
+
+        def height(case: Case) -> float:
+            allowed = case.outcome.status == "satisfied" and _magnitude(case.tape) >= anchor
+            return case.score(goal) if allowed else -math.inf
+
         while self.spent < end and case.tape:
             known = len(self.seen)
             rival = self._probe(self._mutate(case.tape, size))
             if len(self.seen) == known and not any(isinstance(c.low, float) for c in case.tape):
                 rival = self._probe([])  # a discrete neighbourhood is soon used up
-            size = min(size * 1.5, 0.5) if rival.score > case.score else size * 0.95 if size > 1e-3 else 0.3
-            while rival.score > case.score + 1e-12 and self.spent < end:
+            gain = height(rival) > height(case)
+            size = min(size * 1.5, 0.5) if gain else size * 0.95 if size > 1e-3 else 0.3
+            while height(rival) > height(case) + 1e-12 and self.spent < end:
                 case, rival = rival, self._probe(_extrapolate(case.tape, rival.tape))
-            if rival.score >= case.score - 1e-14:
+            if height(rival) >= height(case) - 1e-14:
                 case = rival
         return case
 
     def _mutate(self, tape: Tape, size: float) -> Tape:
         rng, edited = self.rng, list(tape)
         kind = rng.random()
+        scales: dict[Any, float] = {}  # the largest value drawn from each range
+        for choice in tape:
+            scales[choice.high] = max(scales.get(choice.high, 0), abs(choice.value))
         if kind < 0.2:  # every float a little
             size /= len(tape) ** 0.5
-            edited = [choices.step(c, rng, size) if isinstance(c.low, float) else c for c in tape]
+            edited = [
+                choices.step(c, rng, size, scales[c.high]) if isinstance(c.low, float) else c for c in tape
+            ]
             if edited != tape:
                 return edited
         free = [i for i, choice in enumerate(tape) if choice.low != choice.high] or [0]
         for i in rng.choices(free, k=rng.choice([1, 1, 1, 2, 2, 3])):
             if kind < 0.7:
-                edited[i] = choices.step(tape[i], rng, size * 10 ** rng.uniform(-0.5, 0.7))
+                edited[i] = choices.step(
+                    tape[i], rng, size * 10 ** rng.uniform(-0.5, 0.7), scales[tape[i].high]
+                )
             elif kind < 0.9:
                 edited[i] = choices.fresh(tape[i], rng, rng.choice(["uniform", "wide", "round", "end"]))
             else:  # extremes often lie where two numbers agree
@@ -164,6 +196,11 @@ class Search:
             elif turn >= len(spot):
                 return
 
+    def _simplify(self, case: Case) -> Case:
+        """Shrinking in floats is far quicker, but may end at a case that is only rounding."""
+        quick = self._try(self._shrink(case, confirmed=False).tape)
+        return quick if quick.outcome.status == "violated" else self._shrink(case, confirmed=True)
+
     def _shrink(self, case: Case, confirmed: bool) -> Case:
         """The plainest witness that small edits reach."""
         end = self.draws + min(SHRINKING, self.budget)
@@ -173,12 +210,24 @@ class Search:
             while position < len(case.tape) and self.draws < end:
                 for tape in _simplifications(case.tape, position):
                     rival = self._try(tape, confirmed=confirmed)
-                    clear = rival.outcome.status == "violated" and rival.score >= min(case.score, 1e-6)
+                    clear = rival.outcome.status == "violated" and rival.outcome.score >= min(
+                        case.outcome.score, 1e-6
+                    )
                     if clear and len(rival.tape) <= len(case.tape) and _key(rival.tape) not in visited:
                         visited.add(_key((case := rival).tape))
                         break
                 position += 1
         return case
+
+
+def _leaders(pool: list[Case], goal: int) -> list[Case]:
+    """One case for each score, the highest first."""
+    distinct = {round(case.score(goal), 9): case for case in pool}
+    return [distinct[score] for score in sorted(distinct, reverse=True)]
+
+
+def _magnitude(tape: Tape) -> float:
+    return max((abs(choice.value) for choice in tape if isinstance(choice.low, float)), default=0)
 
 
 def _key(tape: Tape) -> tuple[Any, ...]:
@@ -202,8 +251,7 @@ def _onward(a: Any, b: Any) -> Any:
 def _simplifications(tape: Tape, position: int) -> Iterator[Tape]:
     """Edits of one choice, alone and with its equals; at position -1, of all floats at once."""
     if position < 0:
-        largest = max((abs(c.value) for c in tape if isinstance(c.low, float)), default=0) or 1
-        for scale, digits in itertools.product([largest, 1], [1, 2]):
+        for scale, digits in itertools.product([_magnitude(tape) or 1, 1], [1, 2]):
             yield [
                 c.at(float(f"{c.value / scale:.{digits}g}")) if isinstance(c.low, float) else c for c in tape
             ]

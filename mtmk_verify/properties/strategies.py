@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
@@ -56,7 +57,7 @@ def scales(low: float = 1e-3, high: float = 1e3, integers: bool = False) -> Sear
         raise InputError(f"scales needs 0 < low ≤ high < ∞, not {low} and {high}.")
 
     def number(exponent: float) -> float:
-        x = min(max(float(f"{10**exponent:.6g}"), low), high)
+        x: Any = min(max(Fraction(f"{10**exponent:.6g}"), low), high)
         return round(x) if integers else float(x)
 
     return st.floats(math.log10(low), math.log10(high)).map(number)

@@ -5,7 +5,7 @@ import dataclasses
 import math
 import sys
 from collections.abc import Callable
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -149,6 +149,8 @@ def describe(x: Any) -> str:
             return f"{p}/{q}"
         case {"record": name, "fields": fields}:
             return f"{name}({', '.join(f'{key}={describe(item)}' for key, item in fields.items())})"
+        case int() if x and x % 10**9 == 0:
+            return f"{Decimal(x).normalize(Context(MAX_PREC)):e}"
         case {"unsaved": name} | {"float": name}:
             return name
     return repr(x).removesuffix(".0")

@@ -77,7 +77,10 @@ def _evidence(claim: Claim, seed: int, examples: int) -> dict[str, Any]:
     if doubt := _doubt(search):
         return evidence | {"verdict": "inconclusive", "reason": doubt}
     reason = f"No violation in {counts['satisfied']:,} valid cases"
-    reason += f"; tightest ratio {ratio:.4g}" if ratio is not None else ""
+    if ratio is not None:
+        reason += f"; tightest ratio {ratio:.4g}"
+    elif sides := [(c.outcome.lhs, c.outcome.rhs) for c in ranked if c.outcome.relation != "="]:
+        reason += f"; least margin {min(abs(lhs - rhs) for lhs, rhs in values.to_floats(sides)):.3g}"
     reason += f"; {counts['vacuous']:,} vacuous cases not counted" if counts["vacuous"] else ""
     return evidence | {"verdict": "holds", "reason": reason + "."}
 

@@ -95,13 +95,14 @@ def findings(results: Sequence[Result]) -> list[str]:
     sound = {result.id for result in results if result.verdict in ("proved", "holds")}
     for stem, group in _groups(results).items():
         sentence = f"{PAPERS[stem]}, {tally(group)}" if stem else tally(group)
-        if refuted := [result for result in group if result.verdict == "refuted"]:
-            places = ", ".join(dict.fromkeys(result.source.split(",")[0] or result.id for result in refuted))
-            sentence += (
-                f" False as printed, in whole or in a step: {places}."
-                if stem
-                else f" Refuted: {_names(refuted)}."
-            )
+        refuted = [result for result in group if result.verdict == "refuted"]
+        # In the ledger, an id of two parts is a numbered statement as a whole.
+        if whole := [result.source for result in refuted if stem and result.id.count(".") == 1]:
+            sentence += f" False as printed: {'; '.join(whole)}."
+            if len(refuted) > len(whole):
+                sentence += " The other refutations concern special cases, steps of proofs or other readings."
+        elif refuted:
+            sentence += f" Refuted: {_names(refuted)}."
         sentences.append(sentence)
     refuted = [result for result in results if result.verdict == "refuted"]
     if repaired := sum(f"{result.id}.repaired" in sound for result in refuted):

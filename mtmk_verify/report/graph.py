@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from mtmk_verify.errors import InputError
 from mtmk_verify.properties.verdicts import Result
 
-ROW, GAP, LETTER = 28, 44, 6.8  # pixels
+ROW, GAP, LETTER = 30, 34, 6.7  # pixels
 
 
 @dataclass(frozen=True)
@@ -23,15 +23,30 @@ class Node:
 @dataclass(frozen=True)
 class Graph:
     nodes: list[Node]
-    edges: list[tuple[Node, Node]]  # from what is used to what uses it
+    edges: list[tuple[str, str]]  # the verdict on what is used, and an SVG path to its user
     width: float
     height: float
+
+
+def _path(used: Node, user: Node) -> str:
+    """An edge that skips columns runs between two rows, so that it crosses no node."""
+    start = used.x + used.width
+
+    def bend(x: float, y0: float, y1: float) -> str:
+        return f"C{x + GAP / 2:.0f} {y0} {x + GAP / 2:.0f} {y1} {x + GAP:.0f} {y1}"
+
+    if user.x - start < GAP + 1:
+        return f"M{start:.0f} {used.y} {bend(start, used.y, user.y)}"
+    lane, end = used.y + ROW / 2 - 1, user.x - GAP
+    return f"M{start:.0f} {used.y} {bend(start, used.y, lane)} H{end:.0f} {bend(end, lane, user.y)}"
 
 
 def layout(results: Sequence[Result], prefix: str = "") -> Graph | None:
     """The results that rest on others or bear them, labelled by their ids less `prefix`."""
     by_id = {result.id: result for result in results}
-    uses = {r.id: [id for id in r.rests_on if id in by_id] for r in results}
+    borne = {id for result in results for id in result.rests_on}
+    shown = [r for r in results if r.id in borne or not r.id.endswith(".repaired")]
+    uses = {r.id: [id for id in r.rests_on if id in by_id] for r in shown}
     try:
         order = list(
             graphlib.TopologicalSorter({id: used for id, used in uses.items() if used}).static_order()
@@ -41,7 +56,10 @@ def layout(results: Sequence[Result], prefix: str = "") -> Graph | None:
     if not order:
         return None
     column: dict[str, int] = {}
+    beneath: dict[str, set[str]] = {}
     for id in order:
+        indirect = {each for used in uses[id] for each in beneath[used]}
+        beneath[id], uses[id] = indirect | set(uses[id]), [used for used in uses[id] if used not in indirect]
         column[id] = max((column[used] + 1 for used in uses[id]), default=0)
     for id in reversed(order):  # move each as near to its users as it can go
         column[id] = min((column[user] - 1 for user in order if id in uses[user]), default=column[id])
@@ -68,5 +86,5 @@ def layout(results: Sequence[Result], prefix: str = "") -> Graph | None:
         id: Node(by_id[id], labels[id], sum(widths[:k]) + k * GAP + 1, row[id] * ROW + ROW / 2, widths[k])
         for id, k in column.items()
     }
-    edges = [(nodes[used], nodes[id]) for id in order for used in uses[id]]
+    edges = [(by_id[used].verdict, _path(nodes[used], nodes[id])) for id in order for used in uses[id]]
     return Graph(list(nodes.values()), edges, sum(widths) + GAP * (len(widths) - 1) + 2, max(free) * ROW)

@@ -109,3 +109,10 @@ def test_one_line_makes_pytest_tests():
     output = subprocess.run([sys.executable, "-m", "pytest", "-q"], capture_output=True, text=True).stdout
     assert "2 failed, 2 passed" in output and "KeyError" in output and "refuted" in output
     assert not Path(".hypothesis").exists()
+
+
+@pytest.mark.parametrize("name, status", [("tutorial", 1), ("methods", 0)])
+def test_examples(name, status):
+    file = Path(__file__).parents[2] / "examples" / f"claims_{name}.py"
+    result = run("check", str(file))
+    assert result.exit_code == status and "inconclusive" not in result.output

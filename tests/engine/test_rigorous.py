@@ -34,7 +34,7 @@ EXPRESSIONS = [
     lambda a: a[np.argmax(a[0]), np.maximum(np.arange(3) - 1, 0)] + np.floor(a) + a // 0.3 + a % 0.3,
     lambda a: [*map(math.exp, a[0]), *sorted(a[1], key=abs), math.fsum(a[2]), math.log(8, 2), round(a[0, 0])],
     lambda a: [*mv.binomial_pmf(5, abs(a[0, 0])), *mv.binomial_pmf(2, 0), special.logsumexp(a)],
-    lambda a: np.random.default_rng(1).normal(0.5, size=3) + isinstance(a[0, 0], float) + a[0, 0].item(),
+    lambda a: np.random.default_rng(1).integers(9, size=3) + isinstance(a[0, 0], float) + a[0, 0].item(),
     lambda a: np.abs(a) ** 1.5 + 2 ** a[0] + a**-2 + a[0, 0] ** 0 + np.diag(a).prod(),
 ]
 

@@ -57,6 +57,13 @@ def hypothesis_met_by_rounding(x):
     return mv.leq(x, 0)
 
 
+def caught(x):
+    try:
+        return mv.geq(np.linalg.qr(np.eye(2) * x).R ** 2, 0)
+    except Exception:
+        return mv.leq(1, 0)
+
+
 CLAIMS = {
     "cancellation": (lambda x: mv.eq((x + 1e16) - 1e16, x), UNIT),
     "variance": (lambda x: mv.geq(np.mean(x**2) - x.mean() ** 2, 0), some.arrays(3, 1e8, 1e8 + 1)),
@@ -85,6 +92,11 @@ CLAIMS = {
     "simplex": (lambda p: mv.eq(p.sum() - 1, 0), VECTORS.map(lambda x: abs(x) / abs(x).sum())),
     "sphere": (lambda u: mv.leq(u @ u - 1, 0), VECTORS.map(lambda x: x / np.linalg.norm(x))),
     "rounded Gram": (lambda k: mv.geq(np.linalg.eigvalsh(k), 0), some.arrays((3, 2)).map(lambda a: a @ a.T)),
+    "orthogonal": (lambda q: mv.eq(q @ q.T, np.eye(3)), some.arrays((3, 3)).map(lambda a: np.linalg.qr(a).Q)),
+    "seeded draw": (lambda n: mv.eq(np.random.default_rng(n).dirichlet([1, 1, 1]).sum() - 1, 0), COUNT),
+    "cube root": (lambda n: mv.eq(int((n**3) ** (1 / 3)), n), st.integers(1, 1000)),
+    "unsigned": (lambda x: mv.leq(-x, 0), hnp.arrays(np.uint8, 3)),
+    "caught": (caught, UNIT),
     "exact Gram": (lambda k: mv.geq(mv.min_eigenvalue(k), 0), some.psd_matrices()),
     "determinant": (lambda k: mv.geq(np.linalg.det(k), 0), some.psd_matrices()),
     "pseudo-inverse": (lambda k: mv.eq(k @ np.linalg.pinv(k) @ k, k), some.psd_matrices()),

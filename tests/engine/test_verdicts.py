@@ -43,6 +43,8 @@ FALSE = {
     "only when singular": (lambda k: mv.gt(np.linalg.det(k), 0), some.psd_matrices(3)),
     "only at a tie": (lambda a, b: mv.lt(2 * a * b, a * a + b * b), UNIT, UNIT),
     "one entry": (lambda x: mv.leq(x, [1, 1, 0.99]), some.arrays(3)),
+    "behind an equality": (lambda x, y: [mv.leq(x, x), mv.leq(y * np.exp(-3 * y), 0.122626)], UNIT, UNIT),
+    "at a written number": (lambda n: mv.leq(int(n == 4242), 0), st.integers(0, 10**6)),
     "second of two": (lambda x: [mv.eq(x, x), mv.leq(x, 0.9)], UNIT),
     "beside a vacuous tail": (two_tails, COINS),
     "with labels": (by_class, some.arrays(3).map(lambda x: x / 1.1), some.labels(3)),
@@ -101,6 +103,12 @@ def through_a_global(x):
     return mv.eq(SCRATCH[0] + 1e17 - 1e17, x + 1)
 
 
+def wraps_in_place(x):
+    square = np.array([3_100_000_000])
+    square *= square
+    return mv.geq(square + x, 0)
+
+
 DOUBTFUL = {
     "ZeroDivisionError": lambda x: mv.leq(1 // int(x > 0), 2),
     "overflow": lambda x: mv.geq(np.exp(1000 * x), 1),
@@ -119,6 +127,8 @@ DOUBTFUL = {
     "did not converge": unconverged,
     "no fit": lambda x: mv.require(x < 0.9, "no fit") or mv.leq(x, 2),
     "error bounds": lambda x: mv.leq(mv.within(x, 0.2), 0.9),
+    "integers overflows": lambda x: mv.geq(np.polyval([1, 0, 0], 3_100_000_000) + x, 0),
+    "array of integers": wraps_in_place,
     "read-only": through_a_global,
     "source": eval("lambda x: mv.leq(x, 1 / 3)"),
 }
@@ -167,7 +177,9 @@ def test_simulation_allows_for_chance_even_at_equality(factor, verdict):
 
 @pytest.mark.parametrize("given, verdict", [(123456789, "refuted"), (5, "holds")])
 def test_supplied_witness_is_confirmed_and_marked(given, verdict):
-    needle = make(lambda n: mv.leq(n == 123456790 - 1, 0), st.integers(1, 10**12), supplied=[{"n": given}])
+    needle = make(
+        lambda n: mv.leq(n % 10**8 * 7 == 164197523, 0), st.integers(1, 10**12), supplied=[{"n": given}]
+    )
     result = mv.check(needle, examples=100)
     assert result.verdict == verdict
     assert ("supplied" in result.reason) == (verdict == "refuted")
