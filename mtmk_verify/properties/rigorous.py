@@ -81,8 +81,6 @@ def value(x: Any) -> Any:
 def attribute(owner: Any, name: str) -> Any:
     if isinstance(owner, Real) and not hasattr(owner, name):  # as a NumPy scalar has .sum() and .T
         owner = np.array(owner)
-    if name == "dtype" and isinstance(owner, np.ndarray) and owner.dtype == object:
-        return np.dtype(float)
     getter = getattr(type(owner), name, None)
     if isinstance(getter, property | functools.cached_property) and not isinstance(owner, Real):
         function = getter.fget if isinstance(getter, property) else getter.func

@@ -48,6 +48,7 @@ class Search:
         self.spent = self.draws = 0
         self.longest = math.inf  # tape that is still of interest
         self.constants = choices.constants(self.body)
+        self.flattered = False  # whether rounding keeps lifting cases to the top
         self.witness: Case | None = None
 
     @property
@@ -65,6 +66,11 @@ class Search:
         return sorted(
             (c for c in self.seen.values() if c.outcome.status == status), key=lambda c: -c.outcome.score
         )
+
+    @property
+    def tightest_ratio(self) -> float | None:
+        outcomes = [case.outcome for case in self.ranked() if case.outcome.rigorous or not self.flattered]
+        return max((min(each.ratio, 1.0) for each in outcomes if each.ratio is not None), default=None)
 
     def run(self) -> None:
         try:
@@ -182,19 +188,24 @@ class Search:
     def _audit(self) -> None:
         """Floats can also hide a violation, or flatter a ratio: redo some cases and the tightest."""
         satisfied = self.ranked()
-        spot = self.rng.sample(satisfied, min(3, len(satisfied)))
-        for turn in range(12 if satisfied else 0):
-            case = spot[turn] if turn < len(spot) else next(iter(self.ranked()), spot[0])
-            if case.outcome.rigorous or case.outcome.statistical:
-                continue
-            outcome = cases.confirm(self.body, case.inputs)
-            # Against the floats' word, only inputs with no sign of rounding may refute.
-            if outcome.status == "violated" and all(map(is_short, values.floats_in(case.inputs))):
-                raise Found(self._record(case, outcome))
-            if outcome.status not in ("violated", "unconfirmed"):
-                self._record(case, outcome)
-            elif turn >= len(spot):
+        for case in self.rng.sample(satisfied, min(3, len(satisfied))):
+            self._redo(case)
+        for _ in range(10):
+            if not any(map(self._redo, self.ranked()[:1])):
                 return
+        self.flattered = True
+
+    def _redo(self, case: Case) -> bool:
+        """Whether the outcome in floats was replaced by a rigorous one."""
+        if case.outcome.rigorous or case.outcome.statistical:
+            return False
+        outcome = cases.confirm(self.body, case.inputs)
+        # Against the floats' word, only inputs with no sign of rounding may refute.
+        if outcome.status == "violated" and all(map(is_short, values.floats_in(case.inputs))):
+            raise Found(self._record(case, outcome))
+        if usable := outcome.status not in ("violated", "unconfirmed"):
+            self._record(case, outcome)
+        return usable
 
     def _simplify(self, case: Case) -> Case:
         """Shrinking in floats is far quicker, but may end at a case that is only rounding."""

@@ -67,13 +67,12 @@ def _evidence(claim: Claim, seed: int, examples: int) -> dict[str, Any]:
     search.run()
     counts, ranked = search.counts, search.ranked()
     witness = _witness(claim, search, seed)
-    ratios = [case.outcome.ratio for case in ranked if case.outcome.ratio is not None]
     evidence: dict[str, Any] = {"valid_cases": counts["satisfied"], "vacuous_cases": counts["vacuous"]}
     if any(case.outcome.statistical for case in search.seen.values()):
         evidence |= {"method": "statistical", "false_alarm": LEVEL * (len(search.seen) + len(claim.supplied))}
     if witness:
         return evidence | {"verdict": "refuted", "reason": witness.summary(), "witness": witness}
-    evidence["tightest_ratio"] = ratio = min(max(ratios), 1.0) if ratios else None
+    evidence["tightest_ratio"] = ratio = search.tightest_ratio
     if doubt := _doubt(search):
         return evidence | {"verdict": "inconclusive", "reason": doubt}
     reason = f"No violation in {counts['satisfied']:,} valid cases"

@@ -63,7 +63,7 @@ def facts(result: Result, results: Sequence[Result]) -> list[tuple[str, str]]:
         "Text extraction": refuted
         and result.extraction
         and "The fault may be damage from extracting the text of the PDF, and not the authors'.",
-        "Main theorem survives": result.survives,
+        "Main theorem survives": refuted and result.survives,
         "Rests on": ", ".join(f"{id} ({verdicts[id]})" if id in verdicts else id for id in result.rests_on),
         "Note": result.note,
     }
