@@ -49,28 +49,29 @@ def _kernel(entry: _Entry, where: str) -> Kernel:
 
 
 def read_sample(path: Path) -> np.ndarray:
-    """The table in a .npy file, or in a comma-separated file with or without a header."""
+    """The table in a .npy file, or in a CSV file with or without a header."""
     try:
         if (size := path.stat().st_size) > files.MAX_BYTES:
             raise ValueError(f"it has {size:,} bytes, and the limit is {files.MAX_BYTES:,}")
         if path.suffix.lower() == ".npy":
             return np.load(path, mmap_mode="r", allow_pickle=False)
-        return _table([line for line in path.read_text("utf-8-sig").splitlines() if line.strip(", \t")])
+        return _table([line for line in path.read_text("utf-8-sig").splitlines() if line.strip(",; \t")])
     except (OSError, ValueError, EOFError, csv.Error) as error:
         raise InputError(
             f"Cannot read {path}: {str(error).rstrip('.')}. A sample is a .npy file, or UTF-8 text with "
-            "commas between numbers, decimal points, and at most one header line."
+            "commas, semicolons or tabs between numbers, decimal points, and at most one header line."
         ) from error
 
 
 def _table(lines: list[str]) -> np.ndarray:
     if len(lines) < 2:
         raise ValueError("it has fewer than two rows")
-    first = next(csv.reader(lines))
+    delimiter = next((mark for mark in ";,\t" if mark in lines[-1]), ",")
+    first = next(csv.reader(lines, delimiter=delimiter))
     header = not any(map(_is_number, first))
     if header and not first[0].strip():
         raise ValueError("its first column has no name and looks like row numbers; save it without them")
-    table = np.loadtxt(lines[header:], delimiter=",", quotechar='"', comments=None, ndmin=2)
+    table = np.loadtxt(lines[header:], delimiter=delimiter, quotechar='"', comments=None, ndmin=2)
     if len(first) != table.shape[1]:
         raise ValueError(f"its header names {len(first)} columns, and its rows have {table.shape[1]}")
     return table

@@ -114,14 +114,21 @@ def test_bad_input_names_its_cause(change, message):
 
 
 @pytest.mark.parametrize(
-    "text", ["1,2\n3,4", "\ufeffa,b\r\n1,2\r\n\r\n3,4\r\n,\r\n", '"a","b"\n"1", 2\n3,4e0\n']
+    "text",
+    [
+        "1,2\n3,4",
+        "a;b\n1;2\n3;4",
+        "1\t2\n3\t4",
+        "\ufeffa,b\r\n1,2\r\n\r\n3,4\r\n,\r\n",
+        '"a","b"\n"1", 2\n3,4e0\n',
+    ],
 )
 def test_sample_files_as_people_save_them(text, tmp_path):
     (path := tmp_path / "x.csv").write_bytes(text.encode())
     assert read_sample(path).tolist() == [[1, 2], [3, 4]]
 
 
-@pytest.mark.parametrize("text", ["", "1;2\n3;4", ",a\n0,2\n1,4", "a\n0,5\n1,5", "1,2\n3", "1,NA\n3,4"])
+@pytest.mark.parametrize("text", ["", "1,5;2\n3,5;4", ",a\n0,2\n1,4", "a\n0,5\n1,5", "1,2\n3", "1,NA\n3,4"])
 def test_doubtful_sample_files_are_refused(text, tmp_path):
     (path := tmp_path / "x.csv").write_text(text)
     with pytest.raises(mv.InputError, match="Cannot read"):

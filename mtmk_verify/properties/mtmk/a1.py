@@ -100,7 +100,7 @@ def as_printed(f: Functions) -> mv.Comparison:
     survives=_SURVIVES,
     note="So the fault is more than a misprint of max for min.",
     regression=[{"f": Functions(_PAIR, [np.array([[1.0, 1]]), np.array([[-1.0, -1]])], [[0], [1]])}],
-    effort=3,
+    effort=10,  # the search stops at its first witness
     f=functions(),
 )
 def with_minimum(f: Functions) -> mv.Comparison:
@@ -184,7 +184,7 @@ mv.claim(
     repair=_REPAIR,
     survives=_SURVIVES,
     note="This is the kindest reading of the lemma, and it fails too.",
-    effort=3,
+    effort=10,  # the search stops at its first witness
     f=functions(supported=True),
 )(as_printed)
 

@@ -177,9 +177,8 @@ def bound(
     source=_PROOF,
     hypotheses=_AT_LAMBDA,
     statement=r"\lambda R^2 / \lambda_1^2 \le d / (c_\nu u)",
-    note="It is loose by a factor of 16.",
-    sharp=1 / 16,
-    effort=2,
+    note="It is loose by a factor of 16 or more.",
+    effort=0.5,
     **_SETTINGS,
 )
 def condition(

@@ -17,6 +17,7 @@ from mtmk_verify.properties import strategies as some
 from mtmk_verify.properties.incoherence import incoherence
 
 COPIES = 5  # of each point in the sample
+LEAST_LAMBDA1 = 1e-5  # rounding in the gradient, over λ1, limits the gap that floats can certify
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Recipe:
     noise: float  # how far f* lies from the function that fits the labels best
     tilt: float  # how far the law Π lies from the sample's
     lam: float
-    slack: float  # λ1 over four times the constant of E1
+    slack: float  # λ1 over its least value, four times the constant of E1
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ def solved(recipe: Recipe, ridge: bool) -> Solved:
     level = max(mv.max_eigenvalue(sign * (empirical - population), D) for sign in (1, -1))
     scores = table.T @ (expit(np.sum(features @ truth, axis=0)) - shares) / points
     noise = np.sqrt((scores * np.linalg.solve(D, scores)).reshape(M, -1).sum(axis=1).max())
-    lambda1 = 4 * noise * recipe.slack
+    lambda1 = max(4 * noise, LEAST_LAMBDA1) * recipe.slack
 
     labels = [np.where(np.arange(COPIES) + 0.5 < COPIES * q[:, None], 1, -1).ravel() for q in shares.T]
     problem = mv.Problem.from_features([list(np.repeat(features, COPIES, axis=1))] * T, labels)
