@@ -56,9 +56,9 @@ def check(
     results = list(terminal.track(checking, "Checking claims", len(entries)))
     claims.print_results(results)
     claims.save(results, out, seed)
-    page.write(out / "index.html", "Claims", [claims.section(results)], seed)
     if json_file:
         files.write_json(json_file, claims.as_json(results, seed))
+    page.write(out / "index.html", "Claims", [claims.section(results)], seed)
     terminal.say(f"Page and witnesses: {out / 'index.html'}")
     raise typer.Exit(ledger.exit_status(results))
 
@@ -76,9 +76,8 @@ def show(
 
     _keep_folder_clean()
     entry = ledger.find(id, file)
-    repairs = [
-        each for each in ledger.select([id, *map(str, filter(None, [file]))]) if each.id == f"{id}.repaired"
-    ]
+    related = ledger.select([id, str(file)] if file else [id])
+    repairs = [each for each in related if each.id == f"{id}.repaired"]
     results = list(ledger.check_all([entry, *repairs], seed, examples))
     claims.print_in_full(results[0], results, entry.claim)
     raise typer.Exit(ledger.exit_status(results[:1]))

@@ -57,7 +57,7 @@ def _comparison(test: Callable[[Any, Any], bool], opposite: Callable[[Any, Any],
         gap = fmpq(0) if a is b else a.value - b.value
         if (answer := test(gap, 0)) or opposite(gap, 0):
             return answer
-        raise Undecided(f"two numbers near {a.approximate():.6g} are too close to compare")
+        raise Undecided(f"two numbers near {a:.6g} are too close to compare")
 
     return lambda a, b: test(0, b) if isinstance(b, float) and math.isinf(b) else finite(a, b)
 
@@ -135,6 +135,9 @@ class Real:
     def __repr__(self) -> str:
         return str(self.value) if self.is_exact and self.value.height_bits() < 64 else self.ball.str(20)
 
+    def __format__(self, spec: str) -> str:
+        return format(self.approximate(), spec)
+
     __add__, __radd__ = _arithmetic(lambda a, b: Real(a.value + b.value))
     __sub__, __rsub__ = _arithmetic(lambda a, b: Real(fmpq(0) if a is b else a.value - b.value))
     __mul__, __rmul__ = _arithmetic(lambda a, b: Real(a.value * b.value))
@@ -188,7 +191,7 @@ class Real:
 
     def fraction(self) -> Fraction:
         if not self.is_exact:
-            raise Unconfirmable(f"the irrational number {self.approximate():.6g} is needed exactly")
+            raise Unconfirmable(f"the irrational number {self:.6g} is needed exactly")
         return Fraction(int(self.value.p), int(self.value.q))
 
     def _sympy_(self) -> Any:

@@ -75,14 +75,15 @@ class Search:
     def run(self) -> None:
         try:
             self._sample()
-            self._ascend()
+            self._ascend(self.budget)
             self._audit()
         except Found as found:
             self.witness = self._simplify(found.case)
-        while self.witness and self.spent < 3 * self.budget:  # is there a witness with fewer choices?
+        end = self.spent + 2 * SHRINKING
+        while self.witness and self.spent < end:  # is there a witness with fewer choices?
             self.longest = len(self.witness.tape) - 1
             try:
-                return self._ascend()
+                return self._ascend(min(self.budget, 2 * SHRINKING))
             except Found as found:
                 self.witness = self._simplify(found.case)
 
@@ -121,7 +122,7 @@ class Search:
             if self.constants and case.tape and self.rng.random() < 0.15:
                 self._probe(choices.with_constant(case.tape, self.constants, self.rng))
 
-    def _ascend(self) -> None:
+    def _ascend(self, budget: int) -> None:
         """For each goal, climb from several cases, and give the best of them ever more steps."""
         pool = [case for case in self.ranked() if len(case.tape) <= self.longest]
         goals = [goal for goal in range(GOALS) if any(c.score(goal) > cases.FLOOR for c in pool)] or [0]
@@ -129,7 +130,7 @@ class Search:
             best = _leaders(pool, goal)
             climbers = best[:5] + self.rng.sample(best[5:], min(3, len(best[5:])))
             for count, share in ROUNDS:
-                steps = share * self.budget / len(goals) / max(len(climbers[:count]), 1)
+                steps = share * budget / len(goals) / max(len(climbers[:count]), 1)
                 climbers = _leaders([self._climb(case, goal, steps) for case in climbers[:count]], goal)
                 # Equality is mostly a plateau. Whatever lies beyond it is reached from below.
                 climbers.sort(key=lambda case: abs(case.score(goal)) < 1e-9)

@@ -110,7 +110,7 @@ def decode(x: Any, namespace: dict[str, Any]) -> Any:
         case list():
             return [decode(item, namespace) for item in x]
         case {"array": entries, "dtype": str(dtype), "shape": list(shape)} if dtype in _DTYPES:
-            return np.array(decode(entries, namespace), dtype=dtype).reshape(shape)
+            return np.array(decode(entries, namespace), dtype=dtype).reshape([int(size) for size in shape])
         case {"tuple": list(items)}:
             return tuple(decode(items, namespace))
         case {"set": list(items)}:
