@@ -216,7 +216,7 @@ def needs_cholesky(grams, labels, *lambdas):
 
 @bug(None)
 def four_decimals(*problem):
-    """Only with large kernels: the answer is rounded, as R's jsonlite does by default."""
+    """Only with large kernels: the answer goes through a file in the format "%.4f"."""
     return [alpha.round(4) for alpha in mtmk(*problem)]
 
 

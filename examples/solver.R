@@ -39,4 +39,4 @@ repeat {
 
 alpha <- t(X %*% (member * new / mu))
 answer <- list(alpha = lapply(seq_along(sizes), function(t) alpha[, task == t, drop = FALSE]))
-jsonlite::write_json(answer, paths[2], digits = NA) # the default keeps only four decimals
+jsonlite::write_json(answer, paths[2], digits = NA) # the default would round to four digits

@@ -102,8 +102,8 @@ def _conclude(search: Search) -> Audit:
     decisive = search.smallest or next((t for t in trials if t.judgement.verdict == "inconclusive"), None)
     verdict: Any = decisive.judgement.verdict if decisive else "pass" if judged else "inconclusive"
     if decisive:
-        what = "failed" if verdict == "fail" else "could not be decided"
-        reason = f"{count[verdict]} of {judged} problems {what}. {decisive.judgement.reason}"
+        what = "failed. The smallest" if verdict == "fail" else "could not be decided. The first"
+        reason = f"{count[verdict]} of {judged} problems {what}: {decisive.judgement.reason}"
     elif judged:
         reason = f"All {judged} answers are within {search.tol:g} of the best objective."
     else:
