@@ -114,7 +114,9 @@ def caught() -> None:
 def operate(name: str, a: Any, b: Any) -> Any:
     function = getattr(operator, name)
     if not all(isinstance(x, Real | Number | np.ndarray) for x in (a, b)):
-        return function(a, b)
+        if isinstance(result := function(a, b), values.FLOAT):
+            raise Unconfirmable("an overloaded operator works in floats")
+        return result
     if name in ("truediv", "pow") and (is_symbolic(a) or is_symbolic(b)):
         return np.frompyfunc(functools.partial(operate, name), 2, 1)(a, b)
     if name == "truediv":
@@ -135,6 +137,13 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         return call(function.__func__, owner, *args, **kwargs)
     if _is_users(method := type(function).__call__):
         return call(method, function, *args, **kwargs)
+    if isinstance(function, type):
+        if values.is_record(function) and not hasattr(function, "__post_init__"):
+            return function(*args, **kwargs)
+        if not values.is_record(function) and _is_users(initialise := function.__init__):  # type: ignore[misc]
+            made: Any = object.__new__(function)
+            call(initialise, made, *args, **kwargs)
+            return made
     if _is_users(function):
         return recompiled(function, sys.modules[__name__])(*args, **kwargs)
     if isinstance(owner, np.random.Generator | np.random.RandomState):  # seeded draws are constants
@@ -179,7 +188,8 @@ def _library_call(function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any
     result = (
         _without_overflow(function, *args, **kwargs) if function in ARITHMETIC else function(*args, **kwargs)
     )
-    if (_is_integral(result) or isinstance(result, np.integer)) and function not in ARITHMETIC:
+    numpys = isinstance(function, np.ufunc) or str(getattr(function, "__module__", "")).startswith("numpy")
+    if numpys and function not in ARITHMETIC and (_is_integral(result) or isinstance(result, np.integer)):
         _refuse_overflow(function, args, kwargs, result)
     if not values.floats_in(result):
         return value(result)

@@ -17,13 +17,19 @@ FLOAT = float | np.floating
 _DTYPES = {np.dtype(code).name for code in "?bBhHiIqQefdO"}
 
 
+def is_record(kind: type) -> bool:
+    return dataclasses.is_dataclass(kind) or (issubclass(kind, tuple) and hasattr(kind, "_fields"))
+
+
+def _names(record: Any) -> list[str]:
+    return (
+        [f.name for f in dataclasses.fields(record)] if dataclasses.is_dataclass(record) else record._fields
+    )
+
+
 def _fields(x: Any) -> dict[str, Any] | None:
     """The fields of a named tuple or dataclass."""
-    if isinstance(x, tuple) and hasattr(x, "_asdict"):
-        return x._asdict()
-    if dataclasses.is_dataclass(x) and not isinstance(x, type):
-        return {field.name: getattr(x, field.name) for field in dataclasses.fields(x)}
-    return None
+    return {name: getattr(x, name) for name in _names(x)} if is_record(type(x)) else None
 
 
 def _fill(record: Any, fields: dict[str, Any]) -> Any:
@@ -131,10 +137,8 @@ def decode(x: Any, namespace: dict[str, Any]) -> Any:
 def _record(name: str, fields: dict[str, Any], namespace: dict[str, Any]) -> Any:
     ours = [vars(module) for key, module in list(sys.modules.items()) if key.startswith("mtmk_verify.")]
     for kind in (scope.get(name) for scope in [namespace, *ours]):
-        if isinstance(kind, type) and set(getattr(kind, "_fields", [None])) == set(fields):
-            return kind(**fields)
-        if dataclasses.is_dataclass(kind) and {f.name for f in dataclasses.fields(kind)} == set(fields):
-            return _fill(object.__new__(kind), fields)  # type: ignore[arg-type]
+        if isinstance(kind, type) and is_record(kind) and set(_names(kind)) == set(fields):
+            return kind(**fields) if issubclass(kind, tuple) else _fill(object.__new__(kind), fields)  # type: ignore[call-overload]
     raise ValueError(f"no record {name} has the fields {', '.join(fields)}")
 
 

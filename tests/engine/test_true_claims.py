@@ -39,6 +39,11 @@ class Sample:
         return (1 + 1 / self.n) - 1
 
 
+class Excess:
+    def __init__(self, n):
+        self.value = (1 + 1 / n) - 1
+
+
 def accumulate(n):
     total = np.ones(1, dtype=float)
     step = 1
@@ -74,6 +79,7 @@ CLAIMS = {
     "root two": (lambda x: mv.leq(math.sqrt(2) ** 2 * x - 2 * x, 0), UNIT),
     "integers only": (lambda n: mv.leq(root_gap(n), 0.5 * n**-0.5), COUNT),
     "property": (lambda s: mv.eq(s.excess, 1 / s.n), st.builds(Sample, COUNT)),
+    "class": (lambda n: mv.eq(Excess(n).value, Sample(n).excess), COUNT),
     "cached": (lambda n: mv.eq(harmonic(n) - harmonic(n - 1) - 1 / n, 0), st.integers(1, 60)),
     "in place": (accumulate, COUNT),
     "float()": (lambda n: mv.eq(float(n**2 + 1) - float(n**2), 1), COUNT),
