@@ -1,7 +1,7 @@
 """Choose the one constant c of the theory tuning: `python benchmarks/rate_constant.py`.
 
-It is the c of least geometric-mean error over a spread of cells and both models. No slope is looked at,
-and the replicate has a name, so no study of any seed sees the same data.
+For each cell and model, a constant's regret is its error over that of the best constant there. c has the
+least worst regret. No slope is looked at, and no study of any seed sees the same data.
 """
 
 from itertools import product
@@ -11,24 +11,21 @@ import numpy as np
 from mtmk_verify.convergence_studies.design import Design
 from mtmk_verify.convergence_studies.fits import Fit
 
-CONSTANTS = 0.1, 0.125, 0.15, 0.175, 0.2, 0.25, 0.3
-MODELS = "l1", "elastic-net"
+CONSTANTS = 0.15, 0.2, 0.25, 0.3, 0.4
 
 
 def main():
-    errors = []
-    for s, n, T, M in product((1 / 4, 1 / 3, 1 / 2), (512, 4096), (1, 8), (4, 32)):
-        cell, name = Design(s, n, T, M, grid=256), "calibration"
-        fits = [
-            [Fit("c", cell, name, model, "theory", constant=c).run() for model in MODELS] for c in CONSTANTS
-        ]
-        assert all(fit["certified"] for pair in fits for fit in pair)
-        errors.append([[fit["error"] for fit in pair] for pair in fits])
-    means = np.exp(np.log(errors).mean(axis=0))
-    print("c", *MODELS, sep="\t")
-    for c, pair in zip(CONSTANTS, means):
-        print(c, *pair.round(3), sep="\t")
-    print("Best:", CONSTANTS[means.prod(axis=1).argmin()])
+    regrets = []
+    cells = product((1 / 4, 1 / 3, 1 / 2), (1024,), (1, 32), (4, 32))
+    for cell, model in product([Design(*sizes, grid=384) for sizes in cells], ("l1", "elastic-net")):
+        fits = [Fit("c", cell, "calibration", model, "theory", constant=c).run() for c in CONSTANTS]
+        assert all(fit["certified"] for fit in fits)
+        errors = np.array([fit["error"] for fit in fits])
+        regrets.append(errors / errors.min())
+    worst = np.max(regrets, axis=0)
+    for c, most, median in zip(CONSTANTS, worst, np.median(regrets, axis=0)):
+        print(f"c = {c}: worst regret {most:.2f}, median {median:.2f}")
+    print("Best:", CONSTANTS[worst.argmin()])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What a study will cost in time and memory, before it runs."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -53,6 +54,8 @@ def _bytes(job: Job) -> float:
     if isinstance(job, KOSRisk):
         return 2e8 + 50 * job.n
     cell = job.cell
+    if isinstance(job, NoiseLevel):
+        return 2e8 + 8 * (3 * cell.grid**2 + cell.T * cell.n * (2 * cell.M + 10))
     block = 4 * cell.n + cell.rank * (cell.rank + 2 * _SEARCH) + 2 * cell.grid
     return 2e8 + 8 * (3 * cell.grid**2 + cell.T * (cell.M * block + 20 * cell.n)) + 100 * _gram_entries(job)
 
@@ -74,12 +77,13 @@ def estimate(jobs: Sequence[Job], workers: int) -> Cost:
     probes = [Fit("n", Design(n=n), "probe", "l1", "validation") for n in (256, 2048, 8192)]
     timed = list(parallel.run(perform, probes, 1))
     done = sum(_work(probe) * entry["result"]["solves"] / _SEARCH for probe, entry in zip(probes, timed))
-    seconds = sum(map(_work, jobs)) * sum(entry["seconds"] for entry in timed) / done
+    seconds = sum(map(_work, jobs)) * sum(entry["cpu_seconds"] for entry in timed) / done
     fits = [job for job in jobs if isinstance(job, Fit)]
     if fits and fits[0].solver:
         smallest = replace(min(fits, key=_gram_entries), tuning="theory")
-        if failure := (entry := perform(smallest))["result"].get("failure"):
+        start = time.perf_counter()
+        if failure := smallest.run().get("failure"):
             raise InputError(f"The smallest fit failed. {failure}")
         entries = sum(_solves(fit) * _gram_entries(fit) for fit in fits)
-        seconds += entry["seconds"] * entries / _gram_entries(smallest)
+        seconds += (time.perf_counter() - start) * entries / _gram_entries(smallest)
     return Cost(len(fits), len(jobs) - len(fits), seconds, workers, max(map(_bytes, jobs)))

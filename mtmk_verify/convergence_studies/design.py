@@ -74,7 +74,7 @@ class Design:
     d: int = 2
     correlation: float = 0.0  # of φ_k(x_m) and φ_k(x_m') for any two coordinates
     signal: float = 1.5  # the L2 norm of each task's truth at correlation 0, whatever d is
-    frequencies: float = 3.0  # kept by the fit, as a multiple of n^(s/(1+s))
+    frequencies: float = 4.0  # kept by the fit, as a multiple of n^(s/(1+s))
     grid: int = 512
 
     @property

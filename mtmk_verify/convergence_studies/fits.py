@@ -12,6 +12,7 @@ import numpy as np
 
 from mtmk_verify.convergence_studies import noise, tuning
 from mtmk_verify.convergence_studies.design import Design, Sample
+from mtmk_verify.convergence_studies.tuning import CONSTANT
 from mtmk_verify.errors import InputError
 from mtmk_verify.solver.certificate import certify
 from mtmk_verify.solver.factors import Lookup
@@ -80,10 +81,10 @@ class Fit:
     sweep: str
     cell: Design
     replicate: int | str
-    model: str  # l1, elastic-net, or single-task: the l1 model on the first task, standing for each of the T
+    model: str  # "single-task" is the l1 model on the first task, which stands for each of the T
     tuning: str  # theory, validation, or fixed: the theory's penalty at `anchor`, whatever the cell
     seed: int = 0
-    constant: float = tuning.CONSTANT
+    constant: float = CONSTANT
     tol: float = 1e-6
     anchor: Design | None = None
     solver: Callable[..., Any] | None = None  # a user's, with the audit's interface
@@ -129,7 +130,7 @@ class Fit:
         else:
             penalty = tuning.theory(self.model, self.anchor or cell, self.constant)
         coef = fit(penalty)
-        used = coef.any(axis=(0, 2))
+        used = np.abs(coef).max(axis=(0, 2)) > 0
         worst = float(np.max([gap for _, gap in answers.values()]))
         return {
             "error": cell.error(coef, draw.truth) * self.cell.T / cell.T,

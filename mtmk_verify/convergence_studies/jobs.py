@@ -32,6 +32,6 @@ def jobs(study: Study, seed: int, solver: Callable[..., Any] | None = None) -> I
 
 def perform(job: Job) -> Record:
     """The job's line in the journal."""
-    start = time.perf_counter()
+    start = time.process_time()
     result = job.run()
-    return {"job": job.name, "result": result, "seconds": round(time.perf_counter() - start, 4)}
+    return {"job": job.name, "result": result, "cpu_seconds": round(time.process_time() - start, 4)}

@@ -19,6 +19,7 @@ from mtmk_verify.solver.kos import gaussian, scores
 
 RADIUS = 2.0  # τ
 FAILURE = 0.05  # the bounds are those that hold except with this probability
+BOUND_EXPONENT = -1 / 4  # of `bound` as n grows, whatever the constants that the paper leaves open
 _SIDE = np.linspace(-1, 1, 12)
 POINTS = np.array([(a, b) for a in _SIDE for b in _SIDE])
 _CHANCE = expit(8 * (0.8 - np.linalg.norm(POINTS, axis=1)))  # of the label +1

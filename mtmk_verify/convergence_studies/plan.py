@@ -112,7 +112,7 @@ class KOS(Table):
 class Study(Table):
     title: Text = "Rate study"
     replicates: Count = 8
-    models: Several[Literal["l1", "elastic-net"]] = ["elastic-net", "l1"]
+    models: Several[Literal["l1", "elastic-net", "group-lasso"]] = ["elastic-net", "l1"]
     tunings: Several[Literal["theory", "validation", "fixed"]] = ["theory", "validation"]
     constant: Positive = CONSTANT
     rate: Text = formula.THEOREM
@@ -140,7 +140,7 @@ class Study(Table):
         settings = self.design.model_dump(exclude_none=True)
         settings |= sweep.model_dump(include=set(Sizes.model_fields), exclude_none=True)
         smoothness = settings.pop("s", [Design.s])
-        values = sweep.values if axis == "correlation" else [int(value) for value in sweep.values]
+        values: list[Any] = sweep.values if axis == "correlation" else [int(value) for value in sweep.values]
         return [[Design(**settings | {"s": s, axis: value}) for value in values] for s in smoothness]
 
     def methods(self, axis: str) -> list[tuple[str, str]]:

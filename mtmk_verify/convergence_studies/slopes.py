@@ -28,20 +28,19 @@ def slope_weights(x: np.ndarray) -> np.ndarray:
 def contrast(weights: np.ndarray, samples: np.ndarray) -> Estimate:
     """Σ_i w_i log(mean of row i), with its interval from resampling the replicates within each row.
 
-    A plain percentile interval is too narrow for few replicates, so it is stretched to undo the bootstrap's
-    (R − 1)/R bias in variance and to put Student's quantile (Satterthwaite's freedom) for the normal one.
+    Percentile intervals are too narrow for few replicates. This one is Student's, on the bootstrap variance
+    less its bias of (R − 1)/R, with Welch and Satterthwaite's degrees of freedom.
     """
-    rows, replicates = samples.shape
+    replicates = samples.shape[1]
     value = float(weights @ np.log(samples.mean(axis=1)))
     if replicates < MIN_REPLICATES:
         return Estimate(value, np.nan, np.nan)
     rng = np.random.default_rng(0)
-    means = [rng.choice(samples[row], (_RESAMPLES, replicates)).mean(axis=1) for row in range(rows)]
-    tail = (1 + LEVEL) / 2
-    freedom = (replicates - 1) * np.sum(weights**2) ** 2 / np.sum(weights**4)
-    stretch = np.sqrt(replicates / (replicates - 1)) * stats.t.ppf(tail, freedom) / stats.norm.ppf(tail)
-    low, high = value + stretch * (np.quantile(weights @ np.log(means), [1 - tail, tail]) - value)
-    return Estimate(value, float(low), float(high))
+    means = [rng.choice(row, (_RESAMPLES, replicates)).mean(axis=1) for row in samples]
+    shares = weights**2 * np.log(means).var(axis=1) * replicates / (replicates - 1) + 1e-100
+    freedom = (replicates - 1) * shares.sum() ** 2 / np.sum(shares**2)
+    half = float(stats.t.ppf((1 + LEVEL) / 2, freedom) * np.sqrt(shares.sum()))
+    return Estimate(value, value - half, value + half)
 
 
 def exponent(x: np.ndarray, samples: np.ndarray) -> Estimate:
@@ -55,12 +54,11 @@ def product(powers: np.ndarray, samples: np.ndarray) -> Estimate:
     return Estimate(*map(float, np.exp([logs.value, logs.low, logs.high])))
 
 
-def verdict(measured: Estimate, claimed: float) -> str:
-    """Where the whole interval lies: within the margin of the claimed exponent, or beyond it on one side."""
-    if measured.low > claimed + MARGIN:
+def verdict(measured: Estimate, *claimed: float) -> str:
+    """Where the whole interval lies: within the margin of the claimed exponents, or beyond it on one side."""
+    least, most = min(claimed) - MARGIN, max(claimed) + MARGIN
+    if measured.low > most:
         return EXCEEDS
-    if measured.high < claimed - MARGIN:
+    if measured.high < least:
         return BELOW
-    if claimed - MARGIN <= measured.low and measured.high <= claimed + MARGIN:
-        return MATCHES
-    return INCONCLUSIVE
+    return MATCHES if least <= measured.low and measured.high <= most else INCONCLUSIVE

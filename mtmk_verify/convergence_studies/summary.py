@@ -1,8 +1,9 @@
 """From stored fits to exponents and verdicts. Nothing here fits, so it can be redone at any time."""
 
-from collections import defaultdict
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -13,6 +14,7 @@ from mtmk_verify.convergence_studies.design import Design
 from mtmk_verify.convergence_studies.journal import Record
 from mtmk_verify.convergence_studies.plan import Study
 from mtmk_verify.convergence_studies.slopes import Estimate
+from mtmk_verify.errors import InputError
 
 # What each axis's exponent is an exponent of.
 SCALES: dict[str, tuple[str, Callable[[np.ndarray], np.ndarray]]] = {
@@ -27,6 +29,38 @@ NOISE_RATES = {
 
 def scale(axis: str) -> tuple[str, Callable[[np.ndarray], np.ndarray]]:
     return SCALES.get(axis, (axis, lambda values: values))
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A rate along one axis."""
+
+    axis: str
+    rates: dict[float, float]  # by the axis's value
+    fit_from: float
+    exponents: tuple[float, float]  # the least and the most that agree with it
+
+
+def claim(
+    rate: Callable[[Design], float], axis: str, cells: Sequence[Design], fit_from: float | None
+) -> Claim:
+    """A rate's exponents run from its slope over the fitting range to its slope far out along the axis.
+
+    They differ for a sum such as T + √T log M, whose terms have unknown constants: an error in proportion
+    to T keeps within that bound, though it is steeper than the formula at small T.
+    """
+
+    def slope(cells: Sequence[Design]) -> float:
+        x = scale(axis)[1](np.array([getattr(cell, axis) for cell in cells]))
+        return float(slopes.slope_weights(x) @ np.log([rate(cell) for cell in cells]))
+
+    fitted = [cell for cell in cells if getattr(cell, axis) >= (fit_from or 0)]
+    exponents = [slope(fitted)]
+    far: Any = (1 - 1e-4, 1 - 1e-6) if axis == "correlation" else (1e50, 1e70)
+    with contextlib.suppress(InputError):  # the formula has no value that far out
+        exponents.append(slope([replace(cells[0], **{axis: value}) for value in far]))
+    rates = {getattr(cell, axis): rate(cell) for cell in cells}
+    return Claim(axis, rates, getattr(fitted[0], axis), (min(exponents), max(exponents)))
 
 
 @dataclass(frozen=True)
@@ -62,7 +96,7 @@ class Curve:
     rate: list[float]
     local_slopes: list[float]  # between neighbouring values
     exponent: Estimate
-    claimed: float
+    claimed: tuple[float, float]
     verdict: str
     reason: str | None  # why it is inconclusive whatever its interval
     support: list[Support] | None = None
@@ -93,24 +127,16 @@ def _select(records: Sequence[Record], match: dict[str, Any]) -> list[Record]:
 
 
 def _curve(
-    records: Sequence[Record],
-    quantity: str,
-    axis: str,
-    group: dict[str, Any],
-    rates: dict[float, float],
-    replicates: int,
-    fit_from: float | None = None,
+    records: Sequence[Record], quantity: str, group: dict[str, Any], claimed: Claim, replicates: int
 ) -> Curve:
-    """The curve of `quantity` in `records`, where `rates` holds the claimed rate at each value of `axis`."""
-    values, rate = np.array(list(rates)), np.array(list(rates.values()))
+    axis, rates, values = claimed.axis, claimed.rates, np.array(list(claimed.rates))
     samples, doubtful = np.full((len(values), replicates), np.nan), np.zeros(len(values), int)
     row = {value: index for index, value in enumerate(rates)}
     for record in records:
         samples[row[record[axis]], record["replicate"]] = record.get(quantity) or np.nan
         doubtful[row[record[axis]]] += not record.get("certified", True)
-    x, used = scale(axis)[1](values), values >= (fit_from or 0)
+    x, used = scale(axis)[1](values), values >= claimed.fit_from
     exponent = slopes.exponent(x[used], samples[used])
-    claimed = float(slopes.slope_weights(x[used]) @ np.log(rate[used]))
     reason = None
     if doubtful[used].any():
         reason = f"{doubtful[used].sum()} of its fits are not certified"
@@ -122,39 +148,33 @@ def _curve(
         axis=axis,
         group=group,
         values=list(rates),
-        fit_from=values[used][0].item(),
+        fit_from=claimed.fit_from,
         replicates=replicates,
         mean=[slopes.product(np.ones(1), sample[None]) for sample in samples],
-        rate=rate.tolist(),
+        rate=list(rates.values()),
         local_slopes=(np.diff(np.log(samples.mean(axis=1))) / np.diff(np.log(x))).tolist(),
         exponent=exponent,
-        claimed=claimed,
-        verdict=slopes.INCONCLUSIVE if reason else slopes.verdict(exponent, claimed),
+        claimed=claimed.exponents,
+        verdict=slopes.INCONCLUSIVE if reason else slopes.verdict(exponent, *claimed.exponents),
         reason=reason,
     )
 
 
-def _rates(rate: str, axis: str, cells: Sequence[Design]) -> dict[float, float]:
-    return {getattr(cell, axis): formula.evaluate(rate, cell) for cell in cells}
-
-
 def _error_curves(study: Study, fits: Sequence[Record]) -> Iterator[Curve]:
-    grouped = defaultdict(list)
-    for fit in fits:
-        grouped[fit["sweep"], fit["s"], fit["model"], fit["tuning"]].append(fit)
+    joint = partial(formula.evaluate, study.rate)
+
+    def alone(cell: Design) -> float:
+        return cell.T * joint(replace(cell, T=1))
+
     for axis, sweep in study.axes.items():
-        for cells in study.cells(axis):
-            for model, tuning in study.methods(axis):
-                rates = _rates(study.rate, axis, cells)
-                if model == "single-task":  # the bound for one task, T times over
-                    rates = {
-                        getattr(cell, axis): cell.T * formula.evaluate(study.rate, replace(cell, T=1))
-                        for cell in cells
-                    }
-                group = {"s": cells[0].s, "model": model, "tuning": tuning}
-                records = grouped[axis, cells[0].s, model, tuning]
-                curve = _curve(records, "error", axis, group, rates, study.repeats(axis), sweep.fit_from)
-                yield replace(curve, support=[_support(_select(records, {axis: value})) for value in rates])
+        for cells, (model, tuning) in product(study.cells(axis), study.methods(axis)):
+            claimed = claim(alone if model == "single-task" else joint, axis, cells, sweep.fit_from)
+            group = {"s": cells[0].s, "model": model, "tuning": tuning}
+            records = _select(fits, {"sweep": axis, **group})
+            curve = _curve(records, "error", group, claimed, study.repeats(axis))
+            yield replace(
+                curve, support=[_support(_select(records, {axis: value})) for value in curve.values]
+            )
 
 
 def _support(fits: Sequence[Record]) -> Support:
@@ -183,14 +203,16 @@ def _noise_curves(study: Study, records: Sequence[Record]) -> Iterator[Curve]:
                 for held in getattr(noise, other):
                     cells = [cell for cell in study.noise_cells() if getattr(cell, other) == held]
                     group, rows = {"quantity": quantity, other: held}, _select(records, {other: held})
-                    yield _curve(rows, quantity, axis, group, _rates(rate, axis, cells), noise.replicates)
+                    claimed = claim(partial(formula.evaluate, rate), axis, cells, None)
+                    yield _curve(rows, quantity, group, claimed, noise.replicates)
 
 
 def _kos_curves(study: Study, records: Sequence[Record]) -> Iterator[Curve]:
     if kos := study.kos:
         bounds: dict[float, float] = {n: kos_risk.bound(n) for n in kos.n}
+        claimed = Claim("n", bounds, kos.n[0], (kos_risk.BOUND_EXPONENT, kos_risk.BOUND_EXPONENT))
         for quantity in "excess", "gap":
-            yield _curve(records, quantity, "n", {"quantity": quantity}, bounds, kos.replicates)
+            yield _curve(records, quantity, {"quantity": quantity}, claimed, kos.replicates)
 
 
 def summarise(study: Study, seed: int, records: Sequence[Record], missing: int = 0) -> Results:

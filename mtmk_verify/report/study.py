@@ -72,7 +72,7 @@ def label(curve: Curve) -> str:
 def row(curve: Curve) -> list[str]:
     """The curve's line in a table under `HEADER`."""
     verdict = WORDS[curve.verdict] + (f": {curve.reason}" if curve.reason else "")
-    return [scale(curve.axis)[0], label(curve), interval(curve.exponent), f"{curve.claimed:.2f}", verdict]
+    return [scale(curve.axis)[0], label(curve), interval(curve.exponent), _span(curve.claimed), verdict]
 
 
 def _span(numbers: Sequence[float]) -> str:
@@ -83,10 +83,10 @@ def _span(numbers: Sequence[float]) -> str:
 def _judged(subject: str, curves: Sequence[Curve]) -> str:
     counts = Counter(curve.verdict for curve in curves).most_common()
     tally = "; ".join(f"{WORDS[verdict]} in {count} of {len(curves)} curves" for verdict, count in counts)
-    return (
-        f"{subject} is {_span([curve.exponent.value for curve in curves])}, where the bound has "
-        f"{_span([curve.claimed for curve in curves])}: {tally if len(curves) > 1 else WORDS[counts[0][0]]}."
-    )
+    measured = _span([curve.exponent.value for curve in curves])
+    claimed = _span([end for curve in curves for end in curve.claimed])
+    outcome = tally if len(counts) > 1 else WORDS[counts[0][0]]
+    return f"{subject} is {measured}, where the bound has {claimed}: {outcome}."
 
 
 def findings(results: Results) -> list[str]:
@@ -133,9 +133,8 @@ def section(results: Results, folder: Path | None = None) -> page.Section:
         pictures["error"].append(
             publish(f"error_{name}", study_plots.errors(curves, over_rate=False), caption)
         )
-        caption = (
-            f"Error divided by the rate, against {axes}. Flat is a match; falling means the bound is loose."
-        )
+        caption = f"Error divided by the rate, against {axes}. Falling means that the bound is loose."
+        caption += " An error in proportion to T rises to a constant." if "T" in name else ""
         pictures["ratio"].append(
             publish(f"ratio_{name}", study_plots.errors(curves, over_rate=True), caption)
         )

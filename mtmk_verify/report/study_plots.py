@@ -12,7 +12,12 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from mtmk_verify.convergence_studies.summary import Curve, scale
 from mtmk_verify.report.plots import COLOURS, panels
 
-MODELS = {"l1": "L1", "elastic-net": "elastic net", "single-task": "single-task"}
+MODELS = {
+    "l1": "L1",
+    "elastic-net": "elastic net",
+    "single-task": "single-task",
+    "group-lasso": "group lasso",
+}
 QUANTITIES = {"excess": "excess risk", "gap": "generalisation gap"}
 _LINES = {"theory": "o-", "validation": "s--", "fixed": "x:"}
 _ERROR = r"$\sum_t \|\hat f_t - f^*_t\|^2_{L_2}$"
