@@ -48,7 +48,7 @@ class _MTMKFile(BaseModel, extra="forbid"):
     def case(self) -> Case:
         grams = [[_matrix(gram) for gram in _vector(task)] for task in _vector(self.grams)]
         labels = [_vector(y) for y in _vector(self.labels)]
-        return MTMKCase(grams, labels, self.lambda1, self.lambda2, self.lambda3, self.clip)
+        return MTMKCase(grams, labels, self.lambda1, self.lambda2, self.lambda3, clip=self.clip)
 
 
 def _matrix(value: Any) -> Any:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.optimize import Bounds, minimize
 
 from mtmk_verify.audit.verdict import Case, Judgement, Malformed, Trial, numbers, quietly
 from mtmk_verify.solver.kos import KOSFit, KOSProblem, fit_weights
@@ -84,9 +85,19 @@ class KOSCase(Case):
 
     @cached_property
     def _basin(self) -> float:
-        """The worse of the local minima towards which our two methods set out from w = 1."""
-        starts = self.from_ones, self.descend(method="linearised", max_iter=10)
-        return max(self.descend(fit.weights).objective for fit in starts)
+        """The worst of the local minima towards which three correct methods set out from w = 1.
+
+        The third is L-BFGS-B as anybody would call it. A long step can throw a weight to zero for good.
+        """
+        p = self.problem
+
+        def value_and_gradient(w: np.ndarray) -> tuple[float, np.ndarray]:
+            point = p.at(w)
+            return point.objective, p.gradient(point) + p.lam
+
+        usual = minimize(value_and_gradient, np.ones(p.p), method="L-BFGS-B", jac=True, bounds=Bounds(0, 1))
+        starts = self.from_ones.weights, self.descend(method="linearised", max_iter=10).weights, usual.x
+        return max(self.descend(w).objective for w in starts)
 
 
 def _vanishes(w: np.ndarray) -> bool:

@@ -24,7 +24,7 @@ class MTMKCase(Case):
     model = "mtmk"
 
     def __init__(
-        self, grams: Any, labels: Any, lambda1: float, lambda2: float, lambda3: float, clip: bool = False
+        self, grams: Any, labels: Any, lambda1: float, lambda2: float, lambda3: float, *, clip: bool = False
     ) -> None:
         self.penalty = Penalty(lambda1, lambda2, lambda3)
         self.problem = Problem(grams, labels, clip=clip)
@@ -55,7 +55,7 @@ class MTMKCase(Case):
             raise Malformed(
                 f"alpha must be a list with an M x n_t array for each task, but the answer is {found}."
             )
-        if len(answer) != p.n_tasks:
+        if len(answer := list(answer)) != p.n_tasks:
             raise Malformed(f"alpha has the wrong shape: {len(answer)} entries for {p.n_tasks} tasks.")
         return [numbers(a, (p.n_kernels, n), f"alpha[{t}]") for t, (a, n) in enumerate(zip(answer, p.sizes))]
 

@@ -6,6 +6,7 @@ import cvxpy_solver
 import numpy as np
 import pytest
 from planted_bugs import BUGS
+from scipy.optimize import Bounds, minimize
 
 from mtmk_verify.audit import own, run
 from mtmk_verify.audit.diagnosis import diagnose
@@ -40,6 +41,22 @@ def test_correct_solvers_pass_and_the_report_says_so():
     assert section.findings[0].startswith("zero: fail")
     assert "5 of 6 solvers pass" in section.findings[1]
     assert "<b>" not in section.body
+
+
+def test_an_independent_kos_solver_passes():
+    def solver(X, y, sigma2, gamma, lam):
+        n, squares = len(y), (X[:, None] - X) ** 2 / sigma2
+        z, C = (y - y.mean()) / y.std(), np.eye(n) - 1 / n
+
+        def objective(w):
+            A = C @ np.exp(-squares @ w**2) @ C
+            alpha = np.linalg.solve(A + n * gamma * np.eye(n), z)
+            return np.mean((z - A @ alpha) ** 2) + gamma * alpha @ A @ alpha + lam * w.sum()
+
+        return minimize(objective, np.ones(X.shape[1]), method="L-BFGS-B", bounds=Bounds(0, 1), tol=1e-12).x
+
+    audit = audit_solver(solver, model="sparse-kos")
+    assert audit, str(audit)
 
 
 def test_a_failure_is_shrunk_to_what_causes_it():
