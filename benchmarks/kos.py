@@ -3,6 +3,7 @@
 import sys
 import time
 import tracemalloc
+from collections.abc import Callable
 
 import numpy as np
 from sklearn.datasets import load_breast_cancer, load_wine
@@ -38,15 +39,22 @@ def small_ring(seeds: int = 100) -> None:
         print(f"  {name}: median {1e3 * np.median(each):.0f} ms, slowest {1e3 * max(each):.0f} ms")
 
 
-def large_ring(n: int, p: int, lam: float | None) -> None:
-    model = SparseKOS(lam=lam)
+def shifted(n: int, p: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Standard normal features, of which the first two differ in mean by 2 between the classes."""
+    y = np.arange(n) % 2
+    return np.random.default_rng(seed).normal(size=(n, p)) + 2 * np.outer(y, np.arange(p) < 2), y
+
+
+def large(data: Callable, n: int, p: int) -> None:
+    model = SparseKOS()
     tracemalloc.start()
-    took = seconds(model, *ring(n, p))
+    took = seconds(model, *data(n, p))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
+    once = seconds(SparseKOS(model.sigma2_, model.gamma_, model.lam_, standardize=True), *data(n, p))
     print(
-        f"ring, n={n}, p={p}, lam={lam}: {took:.1f} s, {peak / 1e6:.0f} MB, residual {model.residual_:.0e}, "
-        f"{np.count_nonzero(model.weights_)} features, accuracy {model.score(*ring(1000, p, seed=1)):.3f}"
+        f"{data.__name__}, n={n}, p={p}: choosing {took:.0f} s, one fit {once:.1f} s, {peak / 1e6:.0f} MB, "
+        f"{np.count_nonzero(model.weights_)} features, accuracy {model.score(*data(1000, p, seed=1)):.3f}"
     )
 
 
@@ -71,5 +79,7 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         small_ring()
         real_data()
-        large_ring(1000, 20, None)
-        large_ring(1000, 200, None if "--large" in sys.argv else 1e-4)
+        if "--large" in sys.argv:
+            large(ring, 1000, 20)
+            large(ring, 1000, 200)
+            large(shifted, 1000, 200)

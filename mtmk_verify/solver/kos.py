@@ -13,7 +13,7 @@ from scipy.optimize import Bounds, minimize
 from scipy.spatial.distance import cdist
 
 from ..errors import ConvergenceWarning, InputError, require_memory, unknown
-from .kos_steps import centre, finite, lasso_step, parameter, ridge, scores, shrink
+from .kos_steps import EPS, centre, finite, lasso_step, parameter, ridge, scores, shrink
 
 __all__ = ["KOSFit", "KOSProblem", "centre", "fit_weights", "lasso_step", "ridge", "scores"]
 
@@ -136,18 +136,28 @@ class KOSFit:
     iterations: int
 
 
+def _steepness(problem: KOSProblem, point: Point) -> float:
+    """The size of F's slopes, up to 1. A large γ or p makes F nearly flat, so steps and tol scale by it."""
+    return float(np.clip(np.abs(problem.gradient(point)).max() + problem.lam, EPS, 1))
+
+
 def _linearised(problem: KOSProblem, point: Point, tol: float, max_iter: int) -> tuple[Point, int]:
     """The paper's algorithm: alternate the ridge solution and the lasso step, halved until F falls enough."""
+    tol *= _steepness(problem, point)
+    damped = False
     for iteration in range(max_iter):
         if problem.residual_at(point) <= tol:
             return point, iteration
         w, (Q, beta) = point.w, problem.linearise(point)
+        if damped:  # the step ignores the curvature of w², so it throws a small weight far past zero
+            extra = np.divide(Q @ w - beta, w, out=np.zeros(problem.p), where=w != 0).clip(0)
+            Q, beta = Q + np.diag(extra), beta + extra * w
         target = lasso_step(Q, beta, problem.lam)
         promised = 2 * (Q @ w - beta) @ (target - w) + problem.lam * (np.abs(target) - np.abs(w)).sum()
         for length in 0.5 ** np.arange(40):
             trial = problem.at((1 - length) * w + length * target)
             if trial.objective < point.objective + length * min(promised, 0) / 4:
-                point = trial
+                point, damped = trial, damped or length < 1
                 break
         else:
             return point, iteration
@@ -160,7 +170,7 @@ def _lbfgs(problem: KOSProblem, point: Point, tol: float, max_iter: int) -> tupl
     A weight that one long step throws to zero can never return, so the lower bound falls to zero in stages.
     """
     latest = best = point
-    start, iterations = np.abs(point.w), 0
+    start, unit, iterations = np.abs(point.w), _steepness(problem, point), 0
 
     def value_and_gradient(w: np.ndarray) -> tuple[float, np.ndarray]:
         nonlocal latest, best
@@ -168,11 +178,10 @@ def _lbfgs(problem: KOSProblem, point: Point, tol: float, max_iter: int) -> tupl
             latest = problem.at(w.clip(0, 1))
         if latest.objective <= best.objective:
             best = latest
-        return latest.objective, problem.gradient(latest) + problem.lam
+        return latest.objective / unit, (problem.gradient(latest) + problem.lam) / unit
 
     for floor in (0.5, 0.2, 0.05, 0):
-        rough = max(tol, 1e-4, problem.lam / 100)
-        options = {"gtol": rough if floor else tol, "ftol": 0, "maxiter": max_iter - iterations}
+        options = {"gtol": max(tol, 1e-2) if floor else tol, "ftol": 0, "maxiter": max_iter - iterations}
         box = Bounds(floor * start, 1)
         iterations += minimize(
             value_and_gradient, np.abs(best.w), method="L-BFGS-B", jac=True, bounds=box, options=options

@@ -89,18 +89,21 @@ def choose_parameters(
     def gamma_for(sigma2: float) -> float:
         return stabilised_gamma(KOSProblem(X, y, sigma2, 1, 0).kernel(ones)) if gamma is None else gamma
 
-    def fitted(problem: KOSProblem) -> np.ndarray:
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # judged by its errors
-            return fit_weights(problem, method=method, tol=1e-3, max_iter=100).weights
-
     if sigma2 is None:
         candidates = [(float(s), gamma_for(s), 0.0) for s in bandwidths(X, y)]
         sigma2, gamma, _ = _fewest_errors(X, y, folds, candidates, lambda _: ones)
     gamma = gamma_for(sigma2)
     if lam is not None:
         return sigma2, gamma, lam
-    grid = np.linspace(0, lambda_max(KOSProblem(X, y, sigma2, gamma, 0)), LAMBDAS)
-    return _fewest_errors(X, y, folds, [(sigma2, gamma, float(each)) for each in grid], fitted)
+    top = lambda_max(KOSProblem(X, y, sigma2, gamma, 0))
+
+    def fitted(problem: KOSProblem) -> np.ndarray:
+        """A rough fit, judged by its errors alone."""
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return fit_weights(problem, method=method, tol=1e-3, max_iter=100).weights
+
+    candidates = [(sigma2, gamma, float(each)) for each in np.linspace(0, top, LAMBDAS)]
+    return _fewest_errors(X, y, folds, candidates, fitted)
 
 
 def _fewest_errors(

@@ -66,7 +66,7 @@ def test_data_frames_and_string_labels_in_a_grid_search():
     X, y = ring(90)
     frame, names = pd.DataFrame(X, columns=list("abcd")), pd.Series(np.where(y, "outer", "inner"))
     pipeline = make_pipeline(StandardScaler(), SparseKOS(sigma2=2)).set_output(transform="pandas")
-    search = GridSearchCV(pipeline, {"sparsekos__lam": [100, 0.05]}, cv=3).fit(frame, names)
+    search = GridSearchCV(pipeline, {"sparsekos__lam": [100, 0.02]}, cv=3).fit(frame, names)
     model = search.best_estimator_[-1]
     assert model.feature_names_in_[model.weights_ != 0].tolist() == ["a", "b"]
     assert np.mean(search.predict(frame) == names) > 0.95
@@ -103,3 +103,10 @@ def test_gamma_stays_positive_and_finite_at_both_ends():
 def test_bad_parameters(options, cause):
     with pytest.raises(ValueError, match=cause):
         SparseKOS(**options).fit(*ring(30))
+
+
+def test_lambda_is_chosen_by_real_fits_when_gradients_are_tiny():
+    y = np.arange(80) % 2
+    X = np.random.default_rng(0).normal(size=(80, 30)) + 2 * np.outer(y, np.arange(30) < 2)
+    model = SparseKOS(gamma=100).fit(X, y)
+    assert model.lam_ < 1e-3 and np.flatnonzero(model.weights_).tolist() == [0, 1]

@@ -128,3 +128,9 @@ def test_bad_problems(change, cause):
 def test_bad_options(options, cause):
     with pytest.raises(InputError, match=cause):
         fit_weights(KOSProblem(*ring(20), 1, 1, 0), **options)
+
+
+def test_the_linearised_step_converges_where_a_weight_vanishes_without_a_penalty():
+    problem = KOSProblem(*ring(40, seed=10), 0.3, 0.01, 0)
+    fit = fit_weights(problem, method="linearised", max_iter=300)
+    assert fit.converged and np.abs(fit.weights).min() < 1e-4
