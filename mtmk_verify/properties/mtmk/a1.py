@@ -52,11 +52,15 @@ def functions(draw: st.DrawFn, tasks: int = 3, shared: bool = False, supported: 
     active = [draw(subsets)] * T if shared else [draw(subsets) for _ in range(T)]
     vectors = draw(some.factors(sum(ranks), st.integers(max(2, sum(ranks) - 1), sum(ranks))))
     vectors[~vectors.any(axis=1), 0] = 1  # κ and ρ are not defined for a space of dimension zero
-    bases = np.split(vectors.T, np.cumsum(ranks)[:-1], axis=1)
-    weights = [draw(some.arrays((rank, T))) for rank in ranks]
-    if supported:
-        weights = [np.where([m in I for I in active], w, 0.0) for m, w in enumerate(weights)]
-    return Functions(bases, weights, active)
+    weights, kernel = draw(some.arrays((T, sum(ranks)))), np.repeat(range(M), ranks)
+    for I, w in zip(active, weights):
+        used = np.isin(kernel, I) | (not supported)
+        w[~used] = 0
+        if draw(st.booleans()):  # the hardest functions are those whose other parts cancel one part
+            free = used & (kernel != draw(st.integers(0, M - 1)))
+            w[free] = np.linalg.lstsq(vectors[free].T, -w[~free] @ vectors[~free])[0].round(6)
+    cuts = np.cumsum(ranks)[:-1]
+    return Functions(np.split(vectors.T, cuts, axis=1), np.split(weights.T, cuts), active)
 
 
 def _lemma(f: Functions, constant: float) -> mv.Comparison:
@@ -83,6 +87,7 @@ _PAIR = [np.array([[0.5], [0.5], [0.5], [sign * 0.5]]) for sign in (1, -1)]  # u
     survives=_SURVIVES,
     rests_on=["mtmk.A1.task"],
     regression=[{"f": Functions(_PAIR, [np.array([[1.0, 1]]), np.array([[0.0, -1]])], [[0], [0, 1]])}],
+    effort=10,  # the search stops at its first witness
     f=functions(),
 )
 def as_printed(f: Functions) -> mv.Comparison:
@@ -100,7 +105,7 @@ def as_printed(f: Functions) -> mv.Comparison:
     survives=_SURVIVES,
     note="So the fault is more than a misprint of max for min.",
     regression=[{"f": Functions(_PAIR, [np.array([[1.0, 1]]), np.array([[-1.0, -1]])], [[0], [1]])}],
-    effort=10,  # the search stops at its first witness
+    effort=10,
     f=functions(),
 )
 def with_minimum(f: Functions) -> mv.Comparison:
@@ -184,7 +189,7 @@ mv.claim(
     repair=_REPAIR,
     survives=_SURVIVES,
     note="This is the kindest reading of the lemma, and it fails too.",
-    effort=10,  # the search stops at its first witness
+    effort=10,
     f=functions(supported=True),
 )(as_printed)
 

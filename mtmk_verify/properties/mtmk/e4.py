@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import mtmk_verify as mv
-from mtmk_verify.properties.mtmk.solved import RECIPES, Recipe, sizes, solved
+from mtmk_verify.properties.mtmk.solved import Recipe, recipes, sizes, solved
 
 
 @mv.claim(
@@ -18,7 +18,7 @@ from mtmk_verify.properties.mtmk.solved import RECIPES, Recipe, sizes, solved
     note="The ratio is 1/8 for λ3 = 0 whenever no inactive kernel is selected.",
     rests_on=["mtmk.H3", "mtmk.H4", "mtmk.H.last"],
     effort=0.3,
-    recipe=RECIPES,
+    recipe=recipes(),
     ridge=st.booleans(),
 )
 def e4(recipe: Recipe, ridge: bool) -> mv.Comparison:

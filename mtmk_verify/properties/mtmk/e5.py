@@ -4,7 +4,7 @@ import numpy as np
 import sympy as sp
 
 import mtmk_verify as mv
-from mtmk_verify.properties.mtmk.solved import RECIPES, Recipe, sizes, solved
+from mtmk_verify.properties.mtmk.solved import Recipe, recipes, sizes, solved
 from mtmk_verify.properties.mtmk.theory import c_alpha
 
 
@@ -18,7 +18,7 @@ from mtmk_verify.properties.mtmk.theory import c_alpha
     note="Its condition needs n ≥ (2048 d log M)². A bound above 4TC², which no error can reach, is vacuous.",
     rests_on=["mtmk.A1", "mtmk.E2", "mtmk.E3", "mtmk.E4", "mtmk.E5.cone", "mtmk.E5.constants", "mtmk.H3"],
     effort=0.3,
-    recipe=RECIPES,
+    recipe=recipes(noise=1e-2, lam=1e-4),  # beyond these the bound is vacuous
 )
 def elastic_net(recipe: Recipe) -> mv.Comparison:
     """The oracle inequality of the elastic-net model."""
@@ -42,7 +42,7 @@ _CONE = {
     "hypotheses": "As in Lemma E.4, with λ3 = λ. P_m = λ1 |f̂_m − f*_m|_L2 + λ2 |f̂_m − f*_m|_H.",
     "rests_on": ["mtmk.E4"],
     "effort": 0.15,
-    "recipe": RECIPES,
+    "recipe": recipes(),
 }
 _WEIGHTED = r"8 \sum_{m \in I_0} \big(1 + \sqrt{\lambda_3} \|f^*_m\|_H / \lambda_1\big) P_m"
 

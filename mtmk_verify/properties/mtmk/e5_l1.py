@@ -9,7 +9,7 @@ import numpy as np
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
 from mtmk_verify.properties.mtmk import signs
-from mtmk_verify.properties.mtmk.solved import RECIPES, Recipe, solved
+from mtmk_verify.properties.mtmk.solved import Recipe, recipes, solved
 from mtmk_verify.properties.mtmk.theory import c_alpha
 
 _ERROR = r"\sum_t \|\hat f_t - f^*_t\|_{L_2}^2"
@@ -44,7 +44,7 @@ def as_printed(model: signs.Signs, lam: float) -> mv.Comparison:
     note="A bound above 4TC², which no error can reach, is vacuous.",
     rests_on=["mtmk.A1.repaired", "mtmk.E2", "mtmk.E3", "mtmk.E4"],
     effort=0.3,
-    recipe=RECIPES,
+    recipe=recipes(noise=1e-1),  # beyond this the bound is vacuous
 )
 def repaired(recipe: Recipe) -> mv.Comparison:
     """The oracle inequality of the L1 model, with its bias term."""

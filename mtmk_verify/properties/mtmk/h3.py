@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import mtmk_verify as mv
-from mtmk_verify.properties.mtmk.solved import RECIPES, Recipe, solved
+from mtmk_verify.properties.mtmk.solved import Recipe, recipes, solved
 from mtmk_verify.properties.mtmk.theory import c_alpha
 
 
@@ -17,7 +17,7 @@ from mtmk_verify.properties.mtmk.theory import c_alpha
     r"- 2 \lambda_3 \langle f^*_m, \Delta_m \rangle_H\big)",
     rests_on=["mtmk.E1", "mtmk.H1", "mtmk.H2", "mtmk.H4.ridge"],
     effort=0.3,
-    recipe=RECIPES,
+    recipe=recipes(),
     ridge=st.booleans(),
 )
 def h3(recipe: Recipe, ridge: bool) -> mv.Comparison:

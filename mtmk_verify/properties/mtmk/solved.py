@@ -78,18 +78,20 @@ def sizes(parts: np.ndarray) -> np.ndarray:
     return np.array([mv.norm(part) for part in parts])
 
 
-RECIPES = st.builds(
-    Recipe,
-    seed=st.integers(0, 10**6),
-    T=st.integers(1, 2),
-    d=st.integers(1, 2),
-    inactive=st.integers(1, 2),
-    spread=some.scales(0.03, 10),
-    noise=some.scales(1e-6, 1),
-    tilt=st.just(0.0) | some.scales(1e-8, 0.3),
-    lam=some.scales(1e-10, 1e2),
-    slack=some.scales(1, 10),
-)
+def recipes(noise: float = 1, lam: float = 1e2) -> st.SearchStrategy[Recipe]:
+    """Problems with up to that much noise, and up to that λ."""
+    return st.builds(
+        Recipe,
+        seed=st.integers(0, 10**6),
+        T=st.integers(1, 2),
+        d=st.integers(1, 2),
+        inactive=st.integers(1, 2),
+        spread=some.scales(0.03, 10),
+        noise=some.scales(1e-7, noise),
+        tilt=st.just(0.0) | some.scales(1e-10, 0.3),
+        lam=some.scales(1e-12, lam),
+        slack=some.scales(1, 10),
+    )
 
 
 def _draw(recipe: Recipe) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
