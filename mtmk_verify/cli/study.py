@@ -51,11 +51,7 @@ def study(
         print(f"Stopped. The finished fits are in {folder}, and the same command resumes.", file=sys.stderr)
         raise
     _publish(results, folder)
-    verdicts = set(results.verdicts)
-    if "exceeds" in verdicts or any("failure" in fit for fit in results.fits):
-        raise typer.Exit(1)
-    if results.uncertified or verdicts == {"inconclusive"}:
-        raise typer.Exit(3)
+    raise typer.Exit(results.exit_status)
 
 
 @app.command()

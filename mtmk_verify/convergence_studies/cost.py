@@ -9,13 +9,13 @@ import psutil
 
 from mtmk_verify import parallel
 from mtmk_verify.convergence_studies.design import Design
-from mtmk_verify.convergence_studies.fits import Fit
+from mtmk_verify.convergence_studies.fits import TASKS_ALONE, Fit
 from mtmk_verify.convergence_studies.jobs import Job, perform
 from mtmk_verify.convergence_studies.kos_risk import KOSRisk
 from mtmk_verify.convergence_studies.noise import NoiseLevel
 from mtmk_verify.errors import InputError, require_memory
 
-_SEARCH = 20  # solves in a typical validation search
+_SEARCH = 18  # solves in a typical validation search
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Cost:
 
 
 def _blocks(fit: Fit) -> int:
-    return fit.cell.M * (1 if fit.model == "single-task" else fit.cell.T)
+    return fit.cell.M * (min(fit.cell.T, TASKS_ALONE) if fit.model == "single-task" else fit.cell.T)
 
 
 def _solves(fit: Fit) -> int:
@@ -38,15 +38,16 @@ def _solves(fit: Fit) -> int:
 def _work(job: Job) -> float:
     """Microseconds on the machine where this was measured. Only the ratios matter."""
     if isinstance(job, KOSRisk):
-        return 3000 + 0.06 * job.n
+        return 1000 + 0.04 * job.n
     cell = job.cell
     if isinstance(job, NoiseLevel):
-        return 1000 + cell.T * cell.M * (10 + 0.012 * cell.n)
-    return _blocks(job) * (_solves(job) * (250 + 0.12 * cell.n + 2 * cell.rank) + 0.03 * cell.rank**2)
+        return 500 + cell.T * cell.M * (3 + 0.008 * cell.n)
+    each = 60 + (0.06 + 0.2 * cell.d / cell.M) * cell.n + 0.5 * cell.rank  # for one kernel on one task
+    return (_solves(job) + 1) * (3000 + _blocks(job) * each) + 0.03 * _blocks(job) * cell.rank**2
 
 
 def _gram_entries(job: Job) -> int:
-    """How many numbers a user's solver is handed in one call."""
+    """How many numbers a user's solver is handed for one penalty."""
     return _blocks(job) * job.cell.n**2 if isinstance(job, Fit) and job.solver else 0
 
 
@@ -74,7 +75,7 @@ def workers_that_fit(jobs: Sequence[Job], workers: int) -> int:
 def estimate(jobs: Sequence[Job], workers: int) -> Cost:
     """Scale a model of the work by timing a few small fits here, and a user's solver by its smallest fit."""
     workers = workers_that_fit(jobs, workers)
-    probes = [Fit("n", Design(n=n), "probe", "l1", "validation") for n in (256, 2048, 8192)]
+    probes = [Fit("n", Design(n=n, M=M), "probe", "l1", "validation") for n, M in ((1024, 16), (16384, 4))]
     timed = list(parallel.run(perform, probes, 1))
     done = sum(_work(probe) * entry["result"]["solves"] / _SEARCH for probe, entry in zip(probes, timed))
     seconds = sum(map(_work, jobs)) * sum(entry["cpu_seconds"] for entry in timed) / done

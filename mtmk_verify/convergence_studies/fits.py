@@ -20,6 +20,7 @@ from mtmk_verify.solver.objective import Penalty
 from mtmk_verify.solver.problem import Problem
 from mtmk_verify.solver.solve import ConvergenceWarning, Solution, solve
 
+TASKS_ALONE = 8  # tasks are exchangeable, so this many single-task fits stand for any more
 _last = threading.local()  # the fits of one draw come in a row, and share its factors
 _outside = threading.Lock()  # a user's solver takes one problem at a time
 
@@ -29,14 +30,13 @@ class FitFailure(Exception):
 
 
 class Draw:
-    """One replicate of a cell. With `alone`, only its first task is kept."""
+    """One replicate of a cell."""
 
-    def __init__(self, cell: Design, replicate: int | str, seed: int, alone: bool) -> None:
-        self.key = cell, replicate, seed, alone
-        self.cell = replace(cell, T=1) if alone else cell
+    def __init__(self, cell: Design, replicate: int | str, seed: int) -> None:
+        self.cell, self.key = cell, (cell, replicate, seed)
         self.stream = partial(cell.stream, seed, replicate)
-        self.truth = cell.truth(self.stream("truth"))[: self.cell.T]
-        self.sample = self.cell.sample(self.truth, self.stream("train"))
+        self.truth = cell.truth(self.stream("truth"))
+        self.sample = cell.sample(self.truth, self.stream("train"))
         self.table = cell.kernel().features(cell.points)
         features = [[Lookup(self.table, index) for index in task] for task in self.sample.index]
         self.problem = Problem.from_features(features, list(self.sample.labels))
@@ -71,7 +71,7 @@ class Draw:
             primal = certify(self.problem, penalty, alpha).primal
         except NotImplementedError as error:
             raise FitFailure(f"The solver declined this penalty. {error}".strip()) from error
-        except (RuntimeError, InputError) as error:
+        except RuntimeError as error:
             raise FitFailure(str(error)) from error
         return np.einsum("tmir,tmi->tmr", features, np.reshape(alpha, self.sample.index.shape)), primal
 
@@ -81,7 +81,7 @@ class Fit:
     sweep: str
     cell: Design
     replicate: int | str
-    model: str  # "single-task" is the l1 model on the first task, which stands for each of the T
+    model: str  # "single-task" is the l1 model on each task alone
     tuning: str  # theory, validation, or fixed: the theory's penalty at `anchor`, whatever the cell
     seed: int = 0
     constant: float = CONSTANT
@@ -95,15 +95,28 @@ class Fit:
         return {**method, **self.cell.coordinates, "replicate": self.replicate}
 
     def run(self) -> dict[str, Any]:
-        key = self.cell, self.replicate, self.seed, self.model == "single-task"
+        try:
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the row says so
+                return self._alone() if self.model == "single-task" else self._measure(self._draw())
+        except (FitFailure, InputError) as failure:  # ours raises the latter when memory is short
+            return {"certified": False, "failure": str(failure)}
+
+    def _draw(self) -> Draw:
+        key = self.cell, self.replicate, self.seed
         if getattr(getattr(_last, "draw", None), "key", None) != key:
             _last.draw = None  # free the old one first
             _last.draw = Draw(*key)
-        try:
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the row says so
-                return self._measure(_last.draw)
-        except FitFailure as failure:
-            return {"certified": False, "failure": str(failure)}
+        return _last.draw
+
+    def _alone(self) -> dict[str, Any]:
+        """Single-task fits as one row: T times their mean error, their worst gaps, and other means."""
+        T, one = self.cell.T, replace(self, anchor=self.anchor and replace(self.anchor, T=1))
+        names = [f"{self.replicate}, task {t} of {T}" for t in range(min(T, TASKS_ALONE))]
+        rows = [one._measure(Draw(replace(self.cell, T=1), name, self.seed)) for name in names]
+        row = {
+            key: (np.max if "gap" in key else np.mean)([row[key] for row in rows]).item() for key in rows[0]
+        }
+        return row | {"error": T * row["error"], "certified": row["certified"] == 1}
 
     def _measure(self, draw: Draw) -> dict[str, Any]:
         answers: dict[Penalty, tuple[np.ndarray, float]] = {}
@@ -133,7 +146,7 @@ class Fit:
         used = np.abs(coef).max(axis=(0, 2)) > 0
         worst = float(np.max([gap for _, gap in answers.values()]))
         return {
-            "error": cell.error(coef, draw.truth) * self.cell.T / cell.T,
+            "error": cell.error(coef, draw.truth),
             "relative_gap": float(answers[penalty][1]),
             "certified": worst <= self.tol,
             "missed_kernels": int(np.sum(~used[: cell.d])),

@@ -118,8 +118,12 @@ class Results:
         return [fit for fit in self.fits if not fit["certified"]]
 
     @property
-    def verdicts(self) -> list[str]:
-        return [curve.verdict for curve in self.curves + self.noise + self.kos]
+    def exit_status(self) -> int:
+        """1 if the bound is exceeded or a solver failed, 3 if a fit is uncertified or nothing is decided."""
+        verdicts = {curve.verdict for curve in self.curves + self.noise + self.kos}
+        if slopes.EXCEEDS in verdicts or any("failure" in fit for fit in self.fits):
+            return 1
+        return 3 if self.uncertified or verdicts == {slopes.INCONCLUSIVE} else 0
 
 
 def _select(records: Sequence[Record], match: dict[str, Any]) -> list[Record]:

@@ -103,7 +103,15 @@ def findings(results: Results) -> list[str]:
         gains = [gain for gain in results.sharing if gain.axis == axis]
         found.append(
             f"At {axis} = {gains[0].value:,}, fitting each task alone gives "
-            f"{_span([gain.ratio.value for gain in gains])} times the error of the joint fit."
+            f"{_span([gain.ratio.value for gain in gains])} times the error of the joint fit, which is "
+            f"clearly better in {sum(gain.ratio.low > 1 for gain in gains)} of {len(gains)} comparisons."
+        )
+    if solved := [fit for fit in results.fits if "error" in fit and fit["model"] != "single-task"]:
+        complete = [fit for fit in solved if not fit["missed_kernels"]]
+        exact = sum(not fit["false_kernels"] for fit in complete)
+        found.append(
+            f"{len(complete):,} of the {len(solved):,} joint fits use every true kernel, "
+            f"and {exact:,} use those and no others."
         )
     for axis in ("T", "M") if results.noise else ():
         curves = [

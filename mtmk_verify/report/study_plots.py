@@ -71,6 +71,7 @@ def _frame(ax: Any, curve: Curve, ylabel: str, title: str = "") -> None:
     step = math.ceil(len(x) / 6)
     ax.set_xticks(x[::-step], [f"{value:,g}" for value in curve.values[::-step]])
     ax.set_xticks([], minor=True)
+    ax.tick_params(labelsize=8.5)
     if first := curve.values.index(curve.fit_from):
         ax.axvspan(x[0], x[first], color="0.93", zorder=0, linewidth=0)
 

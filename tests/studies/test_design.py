@@ -52,7 +52,7 @@ def test_noise_score_is_the_supremum():
 
 
 def test_null_level_is_near_the_threshold_of_a_problem_without_signal():
-    draw = Draw(Design(n=512, T=16, signal=1e-9, grid=128), 0, 0, False)
+    draw = Draw(Design(n=512, T=16, signal=1e-9, grid=128), 0, 0)
     for factor, used in (1.2, False), (0.8, True):
         level = factor * draw.null_level(0.01)
         assert solve(draw.problem, Penalty(level, 0.1 * level)).norms.any() == used
