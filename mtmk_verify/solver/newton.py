@@ -39,7 +39,7 @@ class Newton:
         slow = len(self.gaps) > grace and min(self.gaps[-3:]) > 0.4 * min(self.gaps[:-3])
         self.iterative &= not slow and all(system.accurate for system in self.fit.systems)
         if not self.fit.systems:
-            self.fit = self._refit(self.sizes, point.beta, point.f)
+            self.fit = self._refit(self.sizes, point, point.f)
             if point.active.any() or not len(self.sizes):
                 return self.fit.beta
         work = in_use(self.sizes)
@@ -51,7 +51,7 @@ class Newton:
         for t in (1, 0.5, 0.1, 1e-2, 1e-4, 1e-7, 0):
             sizes = self.sizes + t * move
             sizes *= in_use(sizes)
-            fit = self._refit(sizes, point.beta, point.f + (t == 1) * np.clip(change, -1, 1))
+            fit = self._refit(sizes, point, point.f + (t == 1) * np.clip(change, -1, 1))
             if fit.value <= self.fit.value * (1 + ROUNDING):
                 break
         self.sizes, self.fit = sizes, fit
@@ -63,11 +63,12 @@ class Newton:
         norms += [design.norms(np.sqrt(design.spectrum) * beta)] if self.penalty.lambda1 else []
         return np.array(norms).reshape(len(norms), design.n_kernels)
 
-    def _refit(self, sizes: np.ndarray, start: np.ndarray, centre: np.ndarray) -> Fit:
+    def _refit(self, sizes: np.ndarray, start: Point, centre: np.ndarray) -> Fit:
         used = in_use(sizes)
-        at, beta = used[self.design.kernel], np.zeros_like(start)
+        at, beta = used[self.design.kernel], np.zeros_like(start.beta)
         ridge = Ridge(self.design.select(used), self.penalty, sizes[:, used])
-        fit = ridge.fit(start[at], centre, self.fit.value, self.iterative)
+        f = ridge.design.apply(start.beta[at]) if (start.active > used).any() else start.f
+        fit = ridge.fit(start.beta[at], f, centre, self.fit.value, self.iterative)
         beta[at] = fit.beta
         return Fit(beta, fit.value, fit.systems)
 

@@ -47,8 +47,10 @@ class Ridge:
         self.R = self.terms.sum(axis=0) + (2 * penalty.lambda3 * self.used).take(design.kernel)
         self.C = np.divide(1, self.R, out=np.zeros_like(self.R), where=self.R > 0)
 
-    def fit(self, beta: np.ndarray, centre: np.ndarray, to_beat: float, iterative: bool) -> Fit:
-        """Damped Newton steps from β, until it is clear how J(η) compares with `to_beat`.
+    def fit(
+        self, beta: np.ndarray, f: np.ndarray, centre: np.ndarray, to_beat: float, iterative: bool
+    ) -> Fit:
+        """Damped Newton steps from β, where f = Φβ, until it is clear how J(η) compares with `to_beat`.
 
         The first expands the loss at `centre`, a guess at the final f.
         """
@@ -58,8 +60,7 @@ class Ridge:
         def objective(beta: np.ndarray, f: np.ndarray) -> float:
             return loss(design, f) + float((R * beta).dot(beta)) / 2 + fixed
 
-        f, u = design.apply(beta), residual(design, centre)
-        value = objective(beta, f)
+        u, value = residual(design, centre), objective(beta, f)
         for _ in range(50):
             W = np.abs(u) * np.maximum(1 - np.abs(u) / design.weight, 1e-12) + 1e-200
             pull, solvers = u - W * (f - centre), []

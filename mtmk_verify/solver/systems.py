@@ -109,8 +109,8 @@ class Iterative:
             self.free = 1 / (1 + (strength / (1 + strength)).sum() / (task.n * self.free))
         # A factorisation costs about as much as this many iterations.
         per_pass = sum(f.table.size + (0 if f.index is None else 2 * task.n) + 5000 for f in task.factors)
-        self.budget = int(np.clip(task.n * task.width * min(task.n, task.width) / (20 * per_pass), 16, 300))
-        self.accurate = self.free > 0.5 or self.budget >= 100
+        self.budget = int(np.clip(task.n * task.width * min(task.n, task.width) / (20 * per_pass), 32, 300))
+        self.accurate = self.free > 0.25 or self.budget >= 100
 
     def solve(self, g: np.ndarray) -> np.ndarray:
         scale = np.sqrt(self.C)
@@ -130,14 +130,14 @@ class Iterative:
         return scale * x
 
     def curvature(self, task: Task, directions: np.ndarray, C: np.ndarray) -> Curvature:
+        # Each kernel takes up its own part of F, and what is left meets the others through the free rows.
         diagonal, M = self.free * self.W.sum() * task.spectrum, len(task.factors)
-        left, kernel = diagonal / (1 + C * diagonal), np.arange(M).repeat(task.ranks)
-        H = np.block(
-            [[np.diag(np.bincount(kernel, left * a * b, M)) for b in directions] for a in directions]
-        )
-        return H, lambda x: task.apply(
-            (x.reshape(-1, M)[:, kernel] * directions).sum(axis=0) / (1 + C * diagonal)
-        )
+        rest, kernel = directions / (1 + C * diagonal), np.arange(M).repeat(task.ranks)
+        taken = np.sqrt(C) * diagonal * rest
+        F = _functions(task, rest)
+        left = F * np.sqrt(self.free * self.W)
+        own = np.block([[np.diag(np.bincount(kernel, a * b, M)) for b in taken] for a in taken])
+        return left.dot(left.T) + own, F.T.dot
 
 
 System = ByRows | ByColumns | Iterative
