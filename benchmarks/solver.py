@@ -1,7 +1,7 @@
 """Our solver beside adelie, skglm and Clarabel, on one thread each. `make benchmark` runs this.
 
-Our certificate judges every answer. A peer gets the loosest tolerance, in steps of ten, that brings its
-whole path within 1e-6 of the optimum. We run at the default, a certified gap of 1e-6, which is stricter.
+Our certificate judges every answer. Each solver gets the loosest tolerance, in steps of ten, that brings
+its whole path within 1e-6 of the optimum. Ours is also timed at its default, a certified gap of 1e-6.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import select
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from peers import PEERS
 import mtmk_verify as mv
 
 ONE_THREAD = {f"{pool}_NUM_THREADS": "1" for pool in ("OPENBLAS", "OMP", "NUMBA", "RAYON")}
+TOLERANCES = 10.0 ** -np.arange(3, 15)
+NOTE = "tolerance {:.0e}, {:.1e} above the optimum"
 WORKLOADS = {
     "full-rank": (workloads.mnist, 100, 200),  # the generator, n, and the target ratio
     "many-kernels": (workloads.additive, 256, 10),
@@ -40,14 +43,25 @@ class Timing:
         return self.factor + self.solve
 
 
-def ours(grams: list, labels: list, penalties: list[mv.Penalty]) -> Timing:
-    start = time.perf_counter()
-    problem = mv.Problem(grams, labels)
-    factored = time.perf_counter()
-    answers = [solution.alpha for solution in mv.solve_path(problem, penalties)]
-    end = time.perf_counter()
-    gap = max(mv.certify(problem, p, alpha).relative_gap for p, alpha in zip(penalties, answers))
-    return Timing(factored - start, end - factored, f"gap {gap:.1e}", gap <= 1e-6)
+def excess(optima: list[mv.Solution], answers: Iterable) -> float:
+    """How far the worst answer on a path is above the optimum, relatively."""
+    return max(
+        mv.certify(best.problem, best.penalty, alpha).primal / best.certificate.dual - 1
+        for best, alpha in zip(optima, answers)
+    )
+
+
+def ours(grams: list, labels: list, optima: list[mv.Solution], tolerances: Iterable[float]) -> Timing:
+    def attempt(tol: float) -> tuple[Timing, float]:
+        start = time.perf_counter()
+        problem = mv.Problem(grams, labels)
+        factored = time.perf_counter()
+        answers = [s.alpha for s in mv.solve_path(problem, [best.penalty for best in optima], tol)]
+        end, above = time.perf_counter(), excess(optima, answers)
+        return Timing(factored - start, end - factored, NOTE.format(tol, above)), above
+
+    tol = next(tol for tol in tolerances if attempt(tol)[1] <= 1e-6)
+    return sorted((attempt(tol)[0] for _ in range(5)), key=lambda timing: timing.total)[2]
 
 
 def peer(python: str, name: str, folder: Path, optima: list[mv.Solution], cap: float) -> Timing:
@@ -63,18 +77,14 @@ def peer(python: str, name: str, folder: Path, optima: list[mv.Solution], cap: f
 
         try:
             factor = float(process.stdout.readline())
-            for tol in 10.0 ** -np.arange(3, 15):
+            for tol in TOLERANCES:
                 if (seconds := attempt(tol)) is None:
                     return Timing(factor, cap, f"lower bound: past its cap at tolerance {tol:.0e}", False)
-                excess = max(
-                    mv.certify(best.problem, best.penalty, alpha).primal / best.certificate.dual - 1
-                    for best, alpha in zip(optima, np.load(folder / "alpha.npy"))
-                )
-                if excess <= 1e-6:
+                if (above := excess(optima, np.load(folder / "alpha.npy"))) <= 1e-6:
                     repeats = [attempt(tol) for _ in range(4 if seconds < 1 else 0)]
                     seconds = float(np.median([seconds, *repeats]))
-                    return Timing(factor, seconds, f"tolerance {tol:.0e}, {excess:.1e} above the optimum")
-            return Timing(factor, np.inf, f"never closer than {excess:.1e}", False)
+                    return Timing(factor, seconds, NOTE.format(tol, above))
+            return Timing(factor, np.inf, f"never closer than {above:.1e}", False)
         finally:
             process.kill()
 
@@ -94,9 +104,8 @@ def compare(workload: str, options: argparse.Namespace) -> None:
         return timing
 
     print(f"{workload}: T={problem.n_tasks}, n={n}, M={problem.n_kernels}; factorisation + solve")
-    we = show(
-        "mtmk-verify", sorted((ours(grams, labels, penalties) for _ in range(5)), key=lambda t: t.total)[2]
-    )
+    we = show("mtmk-verify", ours(grams, labels, optima, TOLERANCES))
+    default = show("mtmk-verify, default", ours(grams, labels, optima, [1e-6]))
     timings: list[Timing] = []
     with tempfile.TemporaryDirectory() as folder:
         table = [list(vars(penalty).values()) for penalty in penalties]
@@ -105,10 +114,11 @@ def compare(workload: str, options: argparse.Namespace) -> None:
             cap = min([options.cap, *(max(timing.solve, 5) for timing in timings)])  # enough to lose
             timings.append(show(name, peer(options.python, name, Path(folder), optima, cap)))
     best = min(timings, key=lambda timing: (timing.total, not timing.finished))
+    alone = min(timing.solve for timing in timings)
     print(
         f"  {'' if best.finished else 'at least '}{best.total / we.total:.1f}x the fastest peer "
-        f"(target {target}x); its solve alone is {best.solve / we.total:.1f}x our total, "
-        f"and {best.solve / we.solve:.1f}x our solve\n"
+        f"(target {target}x), and {best.total / default.total:.1f}x at our default; "
+        f"the fastest solve alone is {alone / we.total:.1f}x our total\n"
     )
 
 
