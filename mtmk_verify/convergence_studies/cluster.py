@@ -32,7 +32,9 @@ def run(jobs: Sequence[Job], scheduler: str) -> Iterator[Record]:
     try:
         import distributed
     except ImportError as error:
-        raise InputError("--scheduler needs Dask: pip install 'mtmk-verify[dask]'") from error
+        raise InputError(
+            "--scheduler needs the extra mtmk-verify[dask]: pip install 'dask[distributed]'"
+        ) from error
     try:
         client = distributed.Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
