@@ -7,10 +7,10 @@ import mtmk_verify as mv
 from mtmk_verify.solver import kernels
 
 
-def _pool(X: np.ndarray, scale: float) -> list[np.ndarray]:
+def _pool(X: np.ndarray) -> list[np.ndarray]:
     """The 22 kernels of section C. The indefinite ones are clipped here, the same for every solver."""
     grams = []
-    for kernel in kernels.paper_pool(scale):
+    for kernel in kernels.paper_pool(offset=1.0):
         K = kernel(X, X)
         if not kernel.definite:
             values, vectors = np.linalg.eigh(K)
@@ -34,7 +34,7 @@ def mnist(rng: np.random.Generator, T: int = 10, n: int = 100) -> tuple[list, li
         np.concatenate([rng.choice(np.flatnonzero(side), n // 2, False) for side in (digit == t, digit != t)])
         for t in range(T)
     ]
-    return [_pool(X[at] / 255, 1.0) for at in rows], [y] * T
+    return [_pool(X[at] / 255) for at in rows], [y] * T
 
 
 def task_set_1(rng: np.random.Generator, T: int = 6, n: int = 300) -> tuple[list, list]:
@@ -42,7 +42,7 @@ def task_set_1(rng: np.random.Generator, T: int = 6, n: int = 300) -> tuple[list
     weights = [sign * np.array(w) for w in ([1, 1, 0.1], [1, 0.1, 1], [0.1, 1, 1]) for sign in (1, -1)]
     inputs = rng.uniform(-1, 1, (T, n, 1))
     labels = [_labels(rng, X ** [1, 3, 5] @ weights[t % 6]) for t, X in enumerate(inputs)]
-    return [_pool(X, 1.0) for X in inputs], labels
+    return [_pool(X) for X in inputs], labels
 
 
 def fourier(rng: np.random.Generator, T: int, n: int, M: int, rank: int = 32) -> tuple[list, list]:

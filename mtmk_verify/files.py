@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -30,6 +31,8 @@ def read(path: Path, max_bytes: int = MAX_BYTES) -> dict[str, Any]:
         )
     except UnicodeDecodeError as error:
         raise InputError(f"Cannot read {path}: it is not UTF-8 text. Save it as UTF-8.") from error
+    except (json.JSONDecodeError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"Cannot read {path}: {error}{_excerpt(text, error)}") from error
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"Cannot read {path}: {error}") from error
     if not isinstance(data, dict):
@@ -37,6 +40,15 @@ def read(path: Path, max_bytes: int = MAX_BYTES) -> dict[str, Any]:
     if (version := data.pop("format_version", FORMAT_VERSION)) not in (FORMAT_VERSION, [FORMAT_VERSION]):
         raise InputError(f"{path} has format version {version!r}; this release reads {FORMAT_VERSION}.")
     return data
+
+
+def _excerpt(text: str, error: ValueError) -> str:
+    """The text at a syntax error, quoted so that a curly quote or a no-break space shows."""
+    if not (place := re.search(r"line (\d+),? column (\d+)", str(error))):
+        return ""
+    line, column = map(int, place.groups())
+    near = text.split("\n")[line - 1][max(column - 40, 0) : column + 20]
+    return f", near {near!r}" if near else ""
 
 
 def _table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

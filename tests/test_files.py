@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -18,6 +20,7 @@ def test_a_byte_order_mark_and_crlf_change_nothing(tmp_path, name, text):
         ('{"n": 1}'.encode("utf-16"), "UTF-8"),
         (b'{"n": 1, "n": 2}', "twice"),
         (b'{"n": 1,}', "line 1"),
+        ('{\n"n":\u00a01}'.encode(), r"line 2.*near.*xa01"),
         (b"[1]", "JSON object"),
         (b'{"format_version": 2}', "format version 2"),
         (b" " * 200, "limit"),
@@ -48,3 +51,9 @@ def test_a_folder_holds_one_job(tmp_path):
         files.reserve(tmp_path / "out", {"job": "report", "seed": 1})
     with pytest.raises(InputError, match="other files"):
         files.reserve(tmp_path, {"job": "report", "seed": 0})
+
+
+def test_output_to_a_pipe_that_lacks_greek_does_not_crash():
+    command = [sys.executable, "-m", "mtmk_verify", "show", "kos.L7"]
+    run = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert run.returncode == 0 and b"refuted" in run.stdout

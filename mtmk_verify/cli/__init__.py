@@ -3,6 +3,7 @@
 Exit status: 0 all as expected, 1 failed or refuted against expectation, 2 bad input, 3 inconclusive.
 """
 
+import io
 import sys
 
 import typer
@@ -22,6 +23,8 @@ for module in (report, claims, applies, audit, study, reproduce):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe in another encoding may lack λ
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (InputError, OSError) as error:

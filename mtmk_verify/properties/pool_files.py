@@ -55,26 +55,28 @@ def read_sample(path: Path) -> np.ndarray:
             raise ValueError(f"it has {size:,} bytes, and the limit is {files.MAX_BYTES:,}")
         if path.suffix.lower() == ".npy":
             return np.load(path, mmap_mode="r", allow_pickle=False)
-        return _table([line for line in path.read_text("utf-8-sig").splitlines() if line.strip(",; \t")])
+        lines = (line.rstrip(",; \t") for line in path.read_text("utf-8-sig").splitlines())
+        return _table([line for line in lines if line])
     except (OSError, ValueError, EOFError, csv.Error) as error:
         raise InputError(
             f"Cannot read {path}: {str(error).rstrip('.')}. A sample is a .npy file, or UTF-8 text with "
-            "commas, semicolons or tabs between numbers, decimal points, and at most one header line."
+            "commas, semicolons or spaces between numbers, decimal points, and at most one header line."
         ) from error
 
 
 def _table(lines: list[str]) -> np.ndarray:
     if len(lines) < 2:
         raise ValueError("it has fewer than two rows")
-    delimiter = next((mark for mark in ";,\t" if mark in lines[-1]), ",")
-    first = next(csv.reader(lines, delimiter=delimiter))
+    delimiter = next((mark for mark in ";,\t" if mark in lines[0] + lines[-1]), None)
+    first = next(csv.reader(lines, delimiter=delimiter)) if delimiter else lines[0].split()
     header = not any(map(_is_number, first))
     if header and not first[0].strip():
         raise ValueError("its first column has no name and looks like row numbers; save it without them")
     table = np.loadtxt(lines[header:], delimiter=delimiter, quotechar='"', comments=None, ndmin=2)
-    if len(first) != table.shape[1]:
+    if delimiter and len(first) != table.shape[1]:
         raise ValueError(f"its header names {len(first)} columns, and its rows have {table.shape[1]}")
-    return table
+    numbered = first == [str(column) for column in range(len(first))]  # pandas' default header
+    return table[1:] if numbered and "." in lines[1] else table
 
 
 def _is_number(text: str) -> bool:

@@ -1,6 +1,6 @@
 """The main job: every part of the product, run afresh, on one page."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,6 +12,7 @@ from mtmk_verify.properties import ledger
 from mtmk_verify.report import applicability, audit, claims, page, solver, study, terminal
 
 TITLE = "Two kernel-learning papers, checked by machine"
+QUICK = "This is the quick study, whose intervals are wide. The preset “full” narrows them."
 
 
 def write_report(out: Path, seed: int, workers: int) -> int:
@@ -41,7 +42,7 @@ def write_report(out: Path, seed: int, workers: int) -> int:
         applicability.section(pools),
         solver.section(runs),
         audit.section(audits),
-        rate_section,
+        replace(rate_section, findings=[QUICK, *rate_section.findings]),
     ]
     page.write(out / "index.html", TITLE, sections, seed)
 

@@ -18,32 +18,10 @@ from mtmk_verify.report import page, plots, study_plots
 from mtmk_verify.report.study_plots import QUANTITIES, method
 
 COLUMNS = [
-    *(
-        "sweep",
-        "model",
-        "tuning",
-        "s",
-        "n",
-        "T",
-        "M",
-        "d",
-        "correlation",
-        "replicate",
-        "error",
-        "relative_gap",
-    ),
-    *(
-        "certified",
-        "missed_kernels",
-        "false_kernels",
-        "lambda1",
-        "lambda2",
-        "lambda3",
-        "frequencies",
-        "solves",
-    ),
-    *("worst_gap", "failure", "format_version"),
-]
+    "sweep", "model", "tuning", "s", "n", "T", "M", "d", "correlation", "replicate", "error", "relative_gap",
+    "certified", "missed_kernels", "false_kernels", "lambda1", "lambda2", "lambda3", "frequencies", "solves",
+    "worst_gap", "failure", "format_version",
+]  # fmt: skip
 WORDS = {
     slopes.MATCHES: "matches the rate",
     slopes.BELOW: "below the bound (loose)",
@@ -110,8 +88,8 @@ def findings(results: Results) -> list[str]:
         complete = [fit for fit in solved if not fit["missed_kernels"]]
         exact = sum(not fit["false_kernels"] for fit in complete)
         found.append(
-            f"{len(complete):,} of the {len(solved):,} joint fits use every true kernel, "
-            f"and {exact:,} use those and no others."
+            f"Every true kernel is used in {len(complete):,} of the {len(solved):,} joint fits, "
+            f"and no other besides in {exact:,}."
         )
     for axis in ("T", "M") if results.noise else ():
         curves = [

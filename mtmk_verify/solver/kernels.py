@@ -115,11 +115,11 @@ class Gaussian(Kernel):
         return np.ones(len(X))
 
 
-def paper_pool(scale: float = 1.0, offset: float = 1.0, sigmoid: bool = True) -> list[Kernel]:
-    """Six Gaussian, six sigmoid and ten polynomial kernels, with every gamma multiplied by `scale`."""
-    gammas = [scale * 10.0**power for power in range(-5, 1)]
+def paper_pool(offset: float = 0.0) -> list[Kernel]:
+    """Section C's six Gaussian, six sigmoid and ten polynomial kernels. It does not give their offset."""
+    gammas = [10.0**power for power in range(-5, 1)]
     return [
         *(Gaussian(gamma) for gamma in gammas),
-        *(Sigmoid(gamma, offset) for gamma in gammas if sigmoid),
-        *(Polynomial(degree, scale, offset) for degree in range(1, 11)),
+        *(Sigmoid(gamma, offset) for gamma in gammas),
+        *(Polynomial(degree, offset=offset) for degree in range(1, 11)),
     ]

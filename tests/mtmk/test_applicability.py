@@ -26,7 +26,7 @@ def verdicts(result):
 def test_report_shows_the_paper_pool_fails_and_the_fourier_design_passes():
     results = report.examples()
     paper, fourier = results.values()
-    assert verdicts(paper) == ["fail", "fail", "pass", "fail"] and paper.active == (12, 14, 16)
+    assert verdicts(paper) == ["fail", "pass", "pass", "fail"] and paper.active == (12, 14, 16)
     assert fourier.verdict == "pass" and fourier.incoherence.rho < 1.3 * fourier.by_chance.rho
     section = report.section(results)
     assert "does not apply" in section.findings[0] and "are met" in section.findings[1]
@@ -119,6 +119,9 @@ def test_bad_input_names_its_cause(change, message):
         "1,2\n3,4",
         "a;b\n1;2\n3;4",
         "1\t2\n3\t4",
+        "# a b\n1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n",
+        "a,b,\n1,2,\n3,4,\n",
+        "0,1\n1.0,2.0\n3.0,4.0\n",
         "\ufeffa,b\r\n1,2\r\n\r\n3,4\r\n,\r\n",
         '"a","b"\n"1", 2\n3,4e0\n',
     ],

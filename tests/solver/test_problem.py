@@ -118,7 +118,7 @@ def test_data_gives_the_fit_of_its_gram_matrices_and_predicts_with_them(n, p):
     inputs, new = [rng.uniform(-1, 1, (size, p)) for size in (n, n + 7)], rng.uniform(-1, 1, (5, p))
     labels, pool = (
         [np.sin(3 * x[:, 0]) > rng.normal(size=len(x)) for x in inputs],
-        [*paper_pool(), Constant()],
+        [*paper_pool(offset=1.0), Constant()],
     )
     problem = mv.Problem.from_data(inputs, labels, pool, clip=True)
     solution = mv.solve(problem, mv.Penalty(0.002, 0.005, 0.002), 1e-9)

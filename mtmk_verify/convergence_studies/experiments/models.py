@@ -13,7 +13,7 @@ from mtmk_verify.solver.problem import Problem
 from mtmk_verify.solver.selection import Split, held_out_losses
 from mtmk_verify.solver.solve import Solution, solve
 
-POOL = paper_pool(offset=0.0)
+POOL = paper_pool()
 EVERY_KERNEL = tuple(range(len(POOL)))
 GRID = (0.5, 0.1, 0.05, 0.01, 0.005, 1e-3, 5e-4, 1e-4, 5e-5, 1e-5, 5e-6, 1e-6)
 L1 = [[Penalty(lambda2=weight) for weight in GRID]]

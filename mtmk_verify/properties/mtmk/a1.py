@@ -85,6 +85,7 @@ _PAIR = [np.array([[0.5], [0.5], [0.5], [sign * 0.5]]) for sign in (1, -1)]  # u
     expected="refuted",
     repair=_REPAIR,
     survives=_SURVIVES,
+    note="In a witness, f_mt is bases[m] times column t of weights[m], and active[t] is I_t, counted from 0.",
     rests_on=["mtmk.A1.task"],
     regression=[{"f": Functions(_PAIR, [np.array([[1.0, 1]]), np.array([[0.0, -1]])], [[0], [0, 1]])}],
     effort=10,  # the search stops at its first witness
