@@ -10,7 +10,7 @@ from mtmk_verify.solver.objective import Penalty
 from mtmk_verify.solver.problem import Problem
 from mtmk_verify.solver.solve import Solution, solve
 
-SEARCH_TOL = 1e-4  # ranks penalties; the chosen one is solved again to the caller's tolerance
+PATIENCE = 2
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,10 @@ class Split:
     labels: Sequence[NDArray]  # their labels, ±1
 
 
-def held_out_losses(splits: Sequence[Split], path: Sequence[Penalty], patience: int = 2) -> NDArray:
+def held_out_losses(splits: Sequence[Split], path: Sequence[Penalty], tol: float = 1e-4) -> NDArray:
     """The mean log loss of the held-out points at each penalty of `path`, strongest penalty first.
 
-    The weak end is the costly one, so the walk ends once the loss has risen `patience` times in a row.
+    The weak end is the costly one, so the walk ends once the loss has risen PATIENCE times in a row.
     The result is then shorter than `path`.
     """
     solutions: list[Solution | None] = [None] * len(splits)
@@ -33,10 +33,10 @@ def held_out_losses(splits: Sequence[Split], path: Sequence[Penalty], patience: 
     for penalty in path:
         margins = []
         for i, split in enumerate(splits):
-            solutions[i] = solution = solve(split.problem, penalty, tol=SEARCH_TOL, start=solutions[i])
+            solutions[i] = solution = solve(split.problem, penalty, tol, start=solutions[i])
             margins += [y * f for y, f in zip(split.labels, split.predict(solution))]
         losses.append(np.logaddexp(0, -np.concatenate(margins)).mean())
-        if len(losses) > patience and (np.diff(losses[-patience - 1 :]) > 0).all():
+        if len(losses) > PATIENCE and (np.diff(losses[-PATIENCE - 1 :]) > 0).all():
             break
     return np.array(losses)
 

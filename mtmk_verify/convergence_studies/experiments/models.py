@@ -61,7 +61,7 @@ class Model:
             for training, held_out in folds
             for span, part in self.parts(training)
         ]
-        losses = {p: loss for path in self.paths for p, loss in zip(path, held_out_losses(splits, path))}
+        losses = {p: loss for path in self.paths for p, loss in zip(path, held_out_losses(splits, path, TOL))}
         penalty = min(losses, key=losses.__getitem__)
         return Fit(self, penalty, [(span, solve(part, penalty, TOL)) for span, part in self.parts(problem)])
 
