@@ -129,8 +129,8 @@ def from_gram(gram: Any, n: int, clip: bool) -> Factor:
         return _from_eigenvalues(K, clip)
     scale = np.sqrt(diagonal, where=diagonal > 0, out=np.full(n, np.sqrt(diagonal.max()) or 1e-300))
     with np.errstate(all="ignore"):
-        S = np.multiply(K, 1 / scale, order="C")
-        S *= (1 / scale)[:, None]
+        S = blas.dgemm(1.0, 1 / scale[:, None], 1 / scale[None]).T
+        S *= K
         lower, pivots, rank, _ = lapack.dpstrf(S.T, tol=_rounding(n), lower=True)
         pivots -= 1
         lower[:rank, :rank] *= ~np.tri(rank, k=-1, dtype=bool).T
