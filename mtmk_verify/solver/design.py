@@ -24,7 +24,14 @@ class Task:
         self.ranks = [factor.rank for factor in factors]
         self.blocks, self.width = _slices(self.ranks), sum(self.ranks)
         # Small factors are copied into one matrix, because calls cost more than their arithmetic.
-        self.small = n * self.width <= min(2**12 * len(factors), 2**18)
+        thin = self.width <= 64 * len(factors) and all(factor.index is None for factor in factors)
+        self.small = n * self.width <= (8 if thin else 1) * min(2**12 * len(factors), 2**18)
+        self.whole: tuple[Task, np.ndarray] | None = None
+
+    def borrow(self, whole: "Task", keep: np.ndarray) -> None:
+        """This is the part `keep` of `whole`. If it is a large part, use that matrix and copy nothing."""
+        if whole.small and self.n * self.width > 2**16 and 3 * self.width > whole.width:
+            self.small, self.whole = False, (whole, keep.repeat(whole.ranks))
 
     @cached_property
     def _stacked(self) -> np.ndarray:
@@ -44,6 +51,11 @@ class Task:
     def apply(self, beta: np.ndarray) -> np.ndarray:
         if self.small:
             return beta.dot(self._stacked)
+        if self.whole:
+            whole, at = self.whole
+            padded = np.zeros(whole.width)
+            padded[at] = beta
+            return whole.apply(padded)
         f = np.zeros(self.n)
         for factor, block in zip(self.factors, self.blocks):
             if np.count_nonzero(part := beta[block]):
@@ -53,6 +65,9 @@ class Task:
     def adjoint(self, u: np.ndarray) -> np.ndarray:
         if self.small:
             return self._stacked.dot(u)
+        if self.whole:
+            whole, at = self.whole
+            return whole.adjoint(u)[at]
         return np.concatenate([factor.adjoint(u) for factor in self.factors])
 
 
@@ -91,6 +106,8 @@ class Design:
         recent = self._recent  # a solver asks for the same few again and again
         if (design := recent.get(kept)) is None:
             design = Design([[task.factors[m] for m in kept] for task in self.tasks], self.labels)
+            for part, whole in zip(design.tasks, self.tasks):
+                part.borrow(whole, keep)
             self._recent = dict([*recent.items()][-2:]) | {kept: design}
         return design
 

@@ -134,3 +134,12 @@ def test_the_matrix_free_route_agrees_with_the_direct_one(lambda1, shift, monkey
     direct = mv.solve(mv.Problem.from_features(table[index], labels), penalty, 1e-8)
     assert fast.certificate.primal == pytest.approx(direct.certificate.primal, rel=2e-8)
     assert sum(table[i] @ w for i, w in zip(index[1], fast.coef[1])) == pytest.approx(fast.fitted[1])
+
+
+def test_a_selection_that_borrows_the_whole_matrix_is_the_same_linear_map():
+    rng = np.random.default_rng(0)
+    features, keep = rng.normal(size=(16, 400, 20)), np.arange(16) % 5 > 0
+    part = mv.Problem.from_features([features], [rng.random(400) < 0.5]).design().select(keep)
+    assert part.tasks[0].whole
+    matrix, beta, u = np.hstack(features[keep]), rng.normal(size=20 * keep.sum()), rng.normal(size=400)
+    assert part.apply(beta) == pytest.approx(matrix @ beta) and part.adjoint(u) == pytest.approx(u @ matrix)
