@@ -73,4 +73,4 @@ def test_other_formulas_are_refused(text):
 
 def test_a_dry_run_counts_the_fits():
     cost = estimate_study(EXAMPLE, workers=1)
-    assert (cost.fits, cost.draws, cost.workers) == (7 * 12, 0, 1)
+    assert (cost.fits, cost.draws, cost.workers) == (7 * 48, 0, 1)
