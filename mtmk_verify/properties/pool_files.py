@@ -67,13 +67,14 @@ def read_sample(path: Path) -> np.ndarray:
 def _table(lines: list[str]) -> np.ndarray:
     if len(lines) < 2:
         raise ValueError("it has fewer than two rows")
-    delimiter = next((mark for mark in ";,\t" if mark in lines[0] + lines[-1]), None)
-    first = next(csv.reader(lines, delimiter=delimiter)) if delimiter else lines[0].split()
+    last = lines[-1].strip()  # a header may hold any of these marks in its names
+    delimiter = next((mark for mark in ";,\t" if mark in last), None if " " in last else ",")
+    first = next(csv.reader(lines, delimiter=delimiter)) if delimiter else lines[0].lstrip("#").split()
     header = not any(map(_is_number, first))
     if header and not first[0].strip():
         raise ValueError("its first column has no name and looks like row numbers; save it without them")
     table = np.loadtxt(lines[header:], delimiter=delimiter, quotechar='"', comments=None, ndmin=2)
-    if delimiter and len(first) != table.shape[1]:
+    if len(first) != table.shape[1]:
         raise ValueError(f"its header names {len(first)} columns, and its rows have {table.shape[1]}")
     numbered = first == [str(column) for column in range(len(first))]  # pandas' default header
     return table[1:] if numbered and "." in lines[1] else table

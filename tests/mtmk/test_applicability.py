@@ -121,6 +121,7 @@ def test_bad_input_names_its_cause(change, message):
         "1\t2\n3\t4",
         "# a b\n1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n",
         "a,b,\n1,2,\n3,4,\n",
+        "mass, kg\tb\n1\t2\n3\t4",
         "0,1\n1.0,2.0\n3.0,4.0\n",
         "\ufeffa,b\r\n1,2\r\n\r\n3,4\r\n,\r\n",
         '"a","b"\n"1", 2\n3,4e0\n',
@@ -131,7 +132,9 @@ def test_sample_files_as_people_save_them(text, tmp_path):
     assert read_sample(path).tolist() == [[1, 2], [3, 4]]
 
 
-@pytest.mark.parametrize("text", ["", "1,5;2\n3,5;4", ",a\n0,2\n1,4", "a\n0,5\n1,5", "1,2\n3", "1,NA\n3,4"])
+@pytest.mark.parametrize(
+    "text", ["", "1,5;2\n3,5;4", ",a\n0,2\n1,4", "a\n0,5\n1,5", "1,2\n3", "1,NA\n3,4", "a\n1 000\n2 500"]
+)
 def test_doubtful_sample_files_are_refused(text, tmp_path):
     (path := tmp_path / "x.csv").write_text(text)
     with pytest.raises(mv.InputError, match="Cannot read"):
