@@ -18,7 +18,7 @@ from mtmk_verify.properties.mtmk.theory import c_alpha
     note="Its condition needs n ≥ (2048 d log M)². A bound above 4TC², which no error can reach, is vacuous.",
     rests_on=["mtmk.A1", "mtmk.E2", "mtmk.E3", "mtmk.E4", "mtmk.E5.cone", "mtmk.E5.constants", "mtmk.H3"],
     effort=0.3,
-    recipe=recipes(noise=1e-2, lam=1e-4),  # beyond these the bound is vacuous
+    recipe=recipes() | recipes(noise=1e-2, lam=1e-4),  # beyond these the bound is mostly vacuous
 )
 def elastic_net(recipe: Recipe) -> mv.Comparison:
     """The oracle inequality of the elastic-net model."""

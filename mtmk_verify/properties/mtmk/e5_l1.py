@@ -44,7 +44,7 @@ def as_printed(model: signs.Signs, lam: float) -> mv.Comparison:
     note="A bound above 4TC², which no error can reach, is vacuous.",
     rests_on=["mtmk.A1.repaired", "mtmk.E2", "mtmk.E3", "mtmk.E4"],
     effort=0.3,
-    recipe=recipes(noise=1e-1),  # beyond this the bound is vacuous
+    recipe=recipes(),
 )
 def repaired(recipe: Recipe) -> mv.Comparison:
     """The oracle inequality of the L1 model, with its bias term."""
