@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from mtmk_verify.estimators.sparse_kos import SparseKOS
 from mtmk_verify.solver.kos_data import ring
-from mtmk_verify.solver.kos_estimator import SparseKOS
 
 
 def seconds(model: SparseKOS, X: np.ndarray, y: np.ndarray) -> float:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,11 +15,15 @@ from mtmk_verify.errors import InputError, unknown
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**30
+RESULT_KEYS = {"claims", "curves", "status", "verdict"}  # each file that `--json` writes has one
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def read(path: Path, max_bytes: int = MAX_BYTES) -> dict[str, Any]:
-    """The table in a TOML file (by its suffix) or a JSON file, less its `format_version`."""
+def read(path: Path, max_bytes: int = MAX_BYTES, newest: int = FORMAT_VERSION) -> dict[str, Any]:
+    """The table in a TOML file (by its suffix) or a JSON file, less its `format_version`.
+
+    `newest` is the latest version of this kind of file.
+    """
     try:
         if (size := path.stat().st_size) > max_bytes:
             raise ValueError(f"it has {size:,} bytes, and the limit is {max_bytes:,}")
@@ -37,8 +41,9 @@ def read(path: Path, max_bytes: int = MAX_BYTES) -> dict[str, Any]:
         raise InputError(f"Cannot read {path}: {error}") from error
     if not isinstance(data, dict):
         raise InputError(f"{path} must hold a JSON object, not a {type(data).__name__}.")
-    if (version := data.pop("format_version", FORMAT_VERSION)) not in (FORMAT_VERSION, [FORMAT_VERSION]):
-        raise InputError(f"{path} has format version {version!r}; this release reads {FORMAT_VERSION}.")
+    version = data.pop("format_version", FORMAT_VERSION)
+    if not any(version in (known, [known]) for known in range(1, newest + 1)):
+        raise InputError(f"{path} has format version {version!r}; this release reads up to {newest}.")
     return data
 
 
@@ -100,11 +105,31 @@ def write_json(path: Path, data: Mapping[str, Any]) -> None:
     write(path, to_json(table, indent=1, inf_nan_mode="null", fallback=lambda value: value.tolist()) + b"\n")
 
 
+def require_replaceable(output: Path | None, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse a `--json` file that holds anything but an earlier result, or that the command reads."""
+    if output is None or not output.is_file():
+        return
+    if any(each and each.exists() and output.samefile(each) for each in inputs):
+        raise InputError(f"--json names {output}, which this command reads. Choose another name.")
+    try:
+        stored = json.loads(output.read_bytes()) if output.stat().st_size else None
+    except ValueError:
+        stored = {}
+    if stored is not None and not (
+        isinstance(stored, dict) and "format_version" in stored and RESULT_KEYS & stored.keys()
+    ):
+        raise InputError(
+            f"--json would replace {output}, which is not an earlier result. "
+            "Choose another name, or delete that file."
+        )
+
+
 def reserve(folder: Path, job: Mapping[str, Any]) -> None:
     """Make `folder` the home of `job`, the settings that fix its results. Refuse if it holds any others."""
     marker = folder / "job.json"
     if marker.exists():
-        theirs, ours = read(marker), json.loads(json.dumps(job))
+        theirs = read(marker, newest=job.get("format_version", FORMAT_VERSION))
+        ours = {key: value for key, value in json.loads(json.dumps(job)).items() if key != "format_version"}
         if changed := sorted(key for key in theirs | ours if theirs.get(key) != ours.get(key)):
             raise InputError(
                 f"{folder} holds the results of another job (it differs in {', '.join(changed)}). "

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from mtmk_verify.audit.mtmk import Alpha, MTMKCase
-from mtmk_verify.solver.design import Design
+from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.objective import residual, shrink
 
 

@@ -16,10 +16,10 @@ from pydantic import BaseModel, BeforeValidator, Field
 from mtmk_verify import files
 from mtmk_verify.audit.kos import KOSCase
 from mtmk_verify.audit.mtmk import MTMKCase
-from mtmk_verify.audit.solvers import ANSWER, ARGUMENTS
 from mtmk_verify.audit.verdict import Audit, Case, Trial
-from mtmk_verify.audit.worker import plain
 from mtmk_verify.errors import InputError, require_memory, unknown
+from mtmk_verify.external.solvers import ANSWER, ARGUMENTS
+from mtmk_verify.external.worker import plain
 
 
 def _scalar(value: Any) -> Any:

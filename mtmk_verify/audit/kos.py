@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from mtmk_verify.audit.verdict import Case, Judgement, Malformed, Trial, numbers, quietly
-from mtmk_verify.solver.kos import KOSFit, KOSProblem, fit_weights
+from mtmk_verify.solver.kos.weights import KOSFit, KOSProblem, fit_weights
 
 RESTARTS = 12
 BOX_SLACK = 1e-6  # interior-point and ADMM solvers overstep their bounds by about this much

@@ -11,7 +11,7 @@ import numpy as np
 
 from mtmk_verify.audit.verdict import Case, Judgement, Malformed, numbers, quietly
 from mtmk_verify.solver.certificate import certify
-from mtmk_verify.solver.factors import EPS
+from mtmk_verify.solver.linear.factors import EPS
 from mtmk_verify.solver.objective import Penalty, loss
 from mtmk_verify.solver.problem import Problem
 from mtmk_verify.solver.solve import Solution, solve

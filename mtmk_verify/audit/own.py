@@ -6,7 +6,7 @@ from typing import Any
 
 from mtmk_verify.audit.run import audit_solver
 from mtmk_verify.audit.verdict import Audit
-from mtmk_verify.solver.kos import KOSProblem, fit_weights
+from mtmk_verify.solver.kos.weights import KOSProblem, fit_weights
 from mtmk_verify.solver.objective import Penalty
 from mtmk_verify.solver.problem import Problem
 from mtmk_verify.solver.solve import solve

@@ -12,9 +12,9 @@ from mtmk_verify.audit import diagnosis, formats, kos
 from mtmk_verify.audit.formats import Source
 from mtmk_verify.audit.problems import CELLS, Cell
 from mtmk_verify.audit.search import Search
-from mtmk_verify.audit.solvers import TIMEOUT, Function, Program, PythonFile, load_solver
 from mtmk_verify.audit.verdict import Audit, Trial, attempt
 from mtmk_verify.errors import InputError, unknown
+from mtmk_verify.external.solvers import TIMEOUT, Function, Program, PythonFile, load_solver
 
 TOLERANCE = 1e-4
 MOST_EXAMPLES = 1000

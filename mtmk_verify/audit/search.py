@@ -12,7 +12,7 @@ from hypothesis.errors import NoSuchExample
 
 from mtmk_verify.audit.problems import RECIPES, Cell, Recipe
 from mtmk_verify.audit.verdict import Case, Trial, attempt
-from mtmk_verify.audit.worker import plain
+from mtmk_verify.external.worker import plain
 
 SHRINK_CALLS = 40  # most solver calls spent on making a failure smaller
 HANGS = 2  # each costs the whole time limit, so the search ends after this many

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from mtmk_verify.audit.solvers import HangError, SolverError
+from mtmk_verify.external.solvers import HangError, SolverError
 
 Verdict = Literal["pass", "fail", "inconclusive", "declined"]
 Fault = Literal["suboptimal", "malformed", "crash", "hang"]

@@ -10,6 +10,7 @@ import typer
 
 from mtmk_verify.cli import applies, audit, claims, report, reproduce, study
 from mtmk_verify.errors import InputError
+from mtmk_verify.exits import Exit
 
 app = typer.Typer(
     help="Check kernel-learning theory by machine: lemmas, solvers and convergence rates.",
@@ -29,4 +30,4 @@ def main() -> None:
         app()
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(Exit.BAD_INPUT)

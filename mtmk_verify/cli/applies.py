@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from mtmk_verify.exits import Exit
+
 app = typer.Typer()
 
 
@@ -31,8 +33,9 @@ def applies(
     from dataclasses import asdict
 
     from mtmk_verify import files
+    from mtmk_verify.applicability import assumptions as applicability
+    from mtmk_verify.applicability import pool_files
     from mtmk_verify.errors import InputError
-    from mtmk_verify.properties import applicability, pool_files
     from mtmk_verify.report import applicability as report
     from mtmk_verify.report import page
     from mtmk_verify.solver.kernels import paper_pool
@@ -56,4 +59,4 @@ def applies(
         files.write_json(out / "applicability.json", data)
         name = pool.name if pool else report.PAPER_POOL
         page.write(out / "index.html", report.TITLE, [report.section({name: result})], seed)
-    raise typer.Exit({"pass": 0, "fail": 1, "inconclusive": 3}[result.verdict])
+    raise typer.Exit(Exit.of(result.verdict))

@@ -5,9 +5,9 @@ import typer
 from typer import Argument, Option
 
 from mtmk_verify.errors import InputError
+from mtmk_verify.exits import Exit
 
 app = typer.Typer()
-_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 
 
 @app.command()
@@ -36,8 +36,8 @@ def audit(
     """
     from mtmk_verify import files
     from mtmk_verify.audit import formats
-    from mtmk_verify.audit.process import ending_daemons
     from mtmk_verify.audit.run import audit_answer, audit_solver
+    from mtmk_verify.external.process import ending_daemons
     from mtmk_verify.report import audit as report
     from mtmk_verify.report.terminal import track
 
@@ -67,4 +67,4 @@ def audit(
     report.show(result)
     if json:
         files.write_json(json, formats.summary(result))
-    raise typer.Exit(_STATUS[result.verdict])
+    raise typer.Exit(Exit.of(result.verdict))

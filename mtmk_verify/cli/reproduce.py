@@ -24,8 +24,9 @@ def reproduce_simulation(
 ) -> None:
     """Section C: seven models on three sets of polynomial tasks."""
     from mtmk_verify import files, parallel
-    from mtmk_verify.convergence_studies.experiments import simulation
-    from mtmk_verify.report import experiments, terminal
+    from mtmk_verify.report import reproductions as experiments
+    from mtmk_verify.report import terminal
+    from mtmk_verify.reproductions import simulation
 
     job = {"experiment": "simulation", "replicates": replicates, "samples": samples, "seed": seed}
     files.reserve(out, job)
@@ -47,8 +48,9 @@ def reproduce_mnist(
 ) -> None:
     """Section D, Table 4: ten one-against-rest tasks on MNIST."""
     from mtmk_verify import files, parallel
-    from mtmk_verify.convergence_studies.experiments import images, mnist
-    from mtmk_verify.report import experiments, terminal
+    from mtmk_verify.report import reproductions as experiments
+    from mtmk_verify.report import terminal
+    from mtmk_verify.reproductions import images, mnist
 
     pixels, digits = images.load(data)
     job = {"experiment": "mnist", "images": images.fingerprint(pixels, digits), "draws": draws, "seed": seed}

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from mtmk_verify.audit.solvers import PythonFile
 from mtmk_verify.convergence_studies.fits import Fit
 from mtmk_verify.convergence_studies.jobs import Job, perform
 from mtmk_verify.convergence_studies.journal import Record
 from mtmk_verify.errors import InputError
+from mtmk_verify.external.solvers import PythonFile
 
 _IN_FLIGHT = 2000  # jobs that the scheduler holds at a time
 

@@ -15,7 +15,7 @@ from mtmk_verify.convergence_studies.design import Design, Sample
 from mtmk_verify.convergence_studies.tuning import CONSTANT
 from mtmk_verify.errors import InputError
 from mtmk_verify.solver.certificate import certify
-from mtmk_verify.solver.factors import Lookup
+from mtmk_verify.solver.linear.factors import Lookup
 from mtmk_verify.solver.objective import Penalty
 from mtmk_verify.solver.problem import Problem
 from mtmk_verify.solver.solve import ConvergenceWarning, Solution, solve

@@ -15,7 +15,7 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from mtmk_verify.convergence_studies.design import generator
-from mtmk_verify.solver.kos import gaussian, scores
+from mtmk_verify.solver.kos.weights import gaussian, scores
 
 RADIUS = 2.0  # τ
 FAILURE = 0.05  # the bounds are those that hold except with this probability

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from mtmk_verify import files, parallel
-from mtmk_verify.audit.solvers import load_solver
 from mtmk_verify.convergence_studies import cluster, cost, journal, plan
 from mtmk_verify.convergence_studies.jobs import Job, jobs, perform
 from mtmk_verify.convergence_studies.journal import Record
 from mtmk_verify.convergence_studies.plan import Study
 from mtmk_verify.convergence_studies.summary import Results, summarise
 from mtmk_verify.errors import InputError
+from mtmk_verify.external.solvers import load_solver
 
 Tracker = Callable[[Iterable[Record], str, int], Iterable[Record]]
 

@@ -6,13 +6,16 @@ import linecache
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, get_args
 
 from hypothesis.strategies import SearchStrategy
 
 from mtmk_verify.errors import InputError, unknown
 
-VERDICTS = "proved", "holds", "refuted", "inconclusive", "unchecked"
+Verdict = Literal["proved", "holds", "refuted", "suspect", "inconclusive", "unchecked"]
+Fault = Literal["error", "corner case", "misprint", "remark"]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+FAULTS: tuple[Fault, ...] = get_args(Fault)
 REGISTER = "__claims__"  # the list, in each module, of the claims made while it was imported
 Body = Callable[..., Any]
 
@@ -48,10 +51,12 @@ class About:
     statement: str = ""  # TeX
     note: str = ""
     fixed: str = ""  # the dimensions at which a proof is made
-    expected: str = "holds"
+    expected: Verdict = "holds"
+    fault: Fault | None = None  # what a refutation says about the source
     repair: str = ""
     extraction: bool = False  # the fault may be damage from text extraction
     survives: str = ""  # whether the main theorem does
+    weak: str = ""  # why `holds` is weak evidence
     rests_on: Sequence[str] = ()
     sharp: float | None = None  # the supremum of the ratio of the two sides
 
@@ -72,8 +77,57 @@ class Claim(About):
         return self.body(*args, **kwargs)
 
 
-def claim(id: str, /, **keywords: Any) -> Callable[[Body], Claim]:
-    """Mark a function as a claim. Keywords give a strategy for each argument, and describe the claim."""
+def claim(
+    id: str,
+    /,
+    *,
+    title: str = "",
+    source: str = "",
+    hypotheses: str = "",
+    statement: str = "",
+    note: str = "",
+    fixed: str = "",
+    expected: Verdict = "holds",
+    fault: Fault | None = None,
+    repair: str = "",
+    extraction: bool = False,
+    survives: str = "",
+    weak: str = "",
+    rests_on: Sequence[str] = (),
+    sharp: float | None = None,
+    effort: float = 1.0,
+    supplied: Sequence[Mapping[str, Any]] = (),
+    regression: Sequence[Mapping[str, Any]] = (),
+    bites: Bites | None = None,
+    **arguments: Any,
+) -> Callable[[Body], Claim]:
+    """Mark a function as a claim. It returns comparisons, such as `mv.leq(a, b)`.
+
+    Args:
+        id: The name of the claim. `ID.repaired` is shown beside `ID`.
+        title: One sentence. By default, the first paragraph of the docstring.
+        source: Where it is stated, such as "Lemma G.4".
+        hypotheses: What it assumes, in plain text.
+        statement: The formula in TeX, without dollar signs.
+        note: More for the reader. By default, the rest of the docstring.
+        fixed: The dimensions at which it is stated, if they are fixed.
+        expected: The verdict that counts as success. `proved` also counts where `holds` is expected.
+        fault: What a refutation says about the source: error, corner case, misprint or remark.
+        repair: How to mend a false statement.
+        extraction: Whether the fault may be damage from text extraction.
+        survives: Whether the main theorem survives, in a sentence that starts with Yes or No.
+        weak: Why `holds` would be weak evidence for this claim, if it would.
+        rests_on: The ids of the results that it uses.
+        sharp: The supremum of the ratio of the sides. Its pytest test fails below 99% of that.
+        effort: Multiplies the number of cases that are tried.
+        supplied: Inputs to try if the search finds nothing. Such a witness is marked as supplied.
+        regression: Inputs that its pytest test confirms and that the search never sees.
+        bites: A probability bound as a function of n, to report the n from which it is below 1.
+        **arguments: A Hypothesis strategy for each argument of the function.
+    """
+    keywords = dict(locals())
+    defaults = claim.__kwdefaults__ or {}
+    keywords = {name: keywords[name] for name in defaults if keywords[name] is not defaults[name]} | arguments
     strategies = {name: value for name, value in keywords.items() if isinstance(value, SearchStrategy)}
     details = {name: value for name, value in keywords.items() if name not in strategies}
     _check_id(id)
@@ -121,6 +175,8 @@ def _register(id: str, details: dict[str, Any], **parts: Any) -> Claim:
     made = Claim(id=id, **prose | details, **parts)
     if made.expected not in VERDICTS:
         raise InputError(f"Claim {id}: {unknown('verdict', str(made.expected), VERDICTS)}")
+    if made.fault not in (None, *FAULTS):
+        raise InputError(f"Claim {id}: {unknown('fault', str(made.fault), FAULTS)}")
     if not 0 < made.effort <= 1e4 or isinstance(made.rests_on, str):
         raise InputError(f"Claim {id}: effort must be between 0 and 10,000, and rests_on a list of ids.")
     frame = inspect.currentframe()

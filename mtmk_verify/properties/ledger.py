@@ -14,8 +14,9 @@ from typing import NamedTuple
 
 from mtmk_verify import parallel
 from mtmk_verify.errors import InputError, unknown
-from mtmk_verify.properties.cases import explain
+from mtmk_verify.exits import Exit
 from mtmk_verify.properties.claims import REGISTER, Claim
+from mtmk_verify.properties.outcomes import explain
 from mtmk_verify.properties.verdicts import EXAMPLES, Result, check
 
 PAPERS = {"mtmk": "MTMK appendix", "kos": "KOS supplement"}
@@ -123,7 +124,5 @@ def check_all(
     return parallel.run(work, entries, 1 if workers == -1 and len(entries) < 8 else workers)
 
 
-def exit_status(results: Sequence[Result]) -> int:
-    """0 if all is as expected, 3 if the only surprises are inconclusive, and otherwise 1."""
-    surprises = {result.verdict for result in results if not result.as_expected}
-    return 0 if not surprises else 3 if surprises == {"inconclusive"} else 1
+def exit_status(results: Sequence[Result]) -> Exit:
+    return Exit.worst(Exit.of(result.verdict) for result in results if not result.as_expected)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat, ctx
 
-from mtmk_verify.properties.reals import Real, Unconfirmable, Undecided, entrywise, reals
-from mtmk_verify.properties.statements import RIGOROUS
+from mtmk_verify.properties.comparisons import RIGOROUS
+from mtmk_verify.properties.rigorous.numbers import Real, Unconfirmable, Undecided, entrywise, reals
 
 
 def norm(x: Any) -> Any:

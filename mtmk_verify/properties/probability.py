@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from mtmk_verify.properties.reals import Real, Unconfirmable
-from mtmk_verify.properties.statements import RIGOROUS, Comparison, leq, vacuous
+from mtmk_verify.properties.comparisons import RIGOROUS, Comparison, leq, vacuous
+from mtmk_verify.properties.rigorous.numbers import Real, Unconfirmable
 
 LEVEL = 1e-12  # the chance that one simulation puts its lower limit above the true probability
 STREAM = ContextVar("stream", default=0)  # the engine gives each case a seed of its own

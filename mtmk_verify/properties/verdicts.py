@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from mtmk_verify.errors import InputError
-from mtmk_verify.properties import cases, values
+from mtmk_verify.properties import arguments as values
+from mtmk_verify.properties import outcomes as cases
 from mtmk_verify.properties.claims import About, Claim
 from mtmk_verify.properties.probability import LEVEL
-from mtmk_verify.properties.search import Search
+from mtmk_verify.properties.search.campaign import Search
 from mtmk_verify.properties.witnesses import Witness
 
 EXAMPLES = 1000
@@ -53,7 +54,7 @@ def _evidence(claim: Claim, seed: int, examples: int) -> dict[str, Any]:
     if claim.body is None:
         return {"verdict": "unchecked", "reason": claim.reason, "method": "none"}
     if claim.symbolic:
-        from mtmk_verify.properties import symbolic
+        from mtmk_verify.properties.proofs import symbolic
 
         if all(map(symbolic.closes, symbolic.goals(claim))):
             scope = f", at {claim.fixed}" if claim.fixed else ""

@@ -6,9 +6,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
 from mtmk_verify.errors import InputError
-from mtmk_verify.properties import cases, values
-from mtmk_verify.properties.cases import Outcome
+from mtmk_verify.properties import arguments as values
+from mtmk_verify.properties import outcomes as cases
 from mtmk_verify.properties.claims import Claim
+from mtmk_verify.properties.outcomes import Outcome
 
 MAX_BYTES = 2**24
 _OTHERWISE = {
@@ -75,7 +76,7 @@ class Witness(BaseModel):
 def judge(claim: Claim, inputs: Mapping[str, Any], stream: int = 0) -> Outcome:
     """The rigorous outcome of `claim` at `inputs`. Whether its strategies could draw them is not checked."""
     if claim.symbolic:
-        from mtmk_verify.properties import symbolic
+        from mtmk_verify.properties.proofs import symbolic
 
         claim = symbolic.numerical(claim)
     if claim.body is None:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from mtmk_verify.applicability.assumptions import Applicability, applies
 from mtmk_verify.convergence_studies.design import Design
-from mtmk_verify.properties.applicability import Applicability, applies
 from mtmk_verify.report import page, terminal
 from mtmk_verify.solver.kernels import Polynomial, paper_pool
 

@@ -6,10 +6,11 @@ from tempfile import TemporaryDirectory
 
 from mtmk_verify import files
 from mtmk_verify.audit import formats, own
-from mtmk_verify.convergence_studies import digits
 from mtmk_verify.convergence_studies.runner import run_study
+from mtmk_verify.exits import Exit
 from mtmk_verify.properties import ledger
 from mtmk_verify.report import applicability, audit, claims, page, solver, study, terminal
+from mtmk_verify.reproductions import digits
 
 TITLE = "Two kernel-learning papers, checked by machine"
 QUICK = "This is the quick study, whose intervals are wide. The preset “full” narrows them."
@@ -51,10 +52,11 @@ def write_report(out: Path, seed: int, workers: int) -> int:
         for finding in section.findings:
             terminal.say(f"- {finding}")
     terminal.say(f"\nWrote {out / 'index.html'}")
-    statuses = {
-        ledger.exit_status(verdicts),
-        0 if all(run.certified for run in runs) else 1,
-        *({"pass": 0, "fail": 1, "inconclusive": 3}[a.verdict] for a in audits.values()),
-        rates.exit_status,
-    }
-    return 1 if 1 in statuses else max(statuses)
+    return Exit.worst(
+        [
+            ledger.exit_status(verdicts),
+            Exit.OK if all(run.certified for run in runs) else Exit.FAILED,
+            *(Exit.of(each.verdict) for each in audits.values()),
+            rates.exit_status,
+        ]
+    )

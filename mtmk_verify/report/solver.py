@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from mtmk_verify.convergence_studies import digits
 from mtmk_verify.report import page, plots
+from mtmk_verify.reproductions import digits
 
 NAMES = {"newton": "Newton", "bcgd": "Algorithm 1"}
 

@@ -7,7 +7,7 @@ minimiser of (B.3) is a prox. For λ1 = 0 that prox is (B.4), with d = -γ below
 import numpy as np
 
 from mtmk_verify.solver.certificate import Point
-from mtmk_verify.solver.design import Design
+from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.objective import Penalty, loss, prox, residual
 
 

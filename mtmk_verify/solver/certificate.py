@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from scipy.special import entr, xlog1py
 
-from mtmk_verify.solver.design import Design
-from mtmk_verify.solver.factors import EPS
+from mtmk_verify.solver.linear.design import Design
+from mtmk_verify.solver.linear.factors import EPS
 from mtmk_verify.solver.objective import Penalty, loss, residual, shrink
 from mtmk_verify.solver.problem import Problem
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from mtmk_verify.errors import InputError
-from mtmk_verify.solver.design import Design
+from mtmk_verify.solver.linear.design import Design
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from mtmk_verify.errors import InputError
-from mtmk_verify.solver import factors
-from mtmk_verify.solver.design import Design
-from mtmk_verify.solver.factors import Factor
 from mtmk_verify.solver.kernels import KernelFunction
 from mtmk_verify.solver.labels import signs
-from mtmk_verify.solver.threads import blas_threads
+from mtmk_verify.solver.linear import factors
+from mtmk_verify.solver.linear.design import Design
+from mtmk_verify.solver.linear.factors import Factor
+from mtmk_verify.solver.linear.threads import blas_threads
 
 
 class Problem:

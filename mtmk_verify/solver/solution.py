@@ -8,7 +8,7 @@ import numpy as np
 
 from mtmk_verify.errors import InputError
 from mtmk_verify.solver.certificate import Certificate, Point
-from mtmk_verify.solver.design import Design
+from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.objective import Penalty
 from mtmk_verify.solver.problem import Problem, points
 

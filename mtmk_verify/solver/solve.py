@@ -9,11 +9,11 @@ import numpy as np
 from mtmk_verify.errors import ConvergenceWarning, InputError, unknown
 from mtmk_verify.solver.bcgd import BCGD
 from mtmk_verify.solver.certificate import Point, evaluate
-from mtmk_verify.solver.newton import Newton
+from mtmk_verify.solver.linear.threads import blas_threads
+from mtmk_verify.solver.newton.sizes import Newton
 from mtmk_verify.solver.objective import Penalty
 from mtmk_verify.solver.problem import Problem
 from mtmk_verify.solver.solution import Solution
-from mtmk_verify.solver.threads import blas_threads
 
 METHODS = "newton", "bcgd"
 

@@ -7,7 +7,9 @@ import pytest
 from scipy.special import expit
 
 import mtmk_verify as mv
-from mtmk_verify.solver import certificate, newton, systems
+from mtmk_verify.solver import certificate
+from mtmk_verify.solver.newton import sizes as newton
+from mtmk_verify.solver.newton import systems
 
 pytestmark = pytest.mark.filterwarnings("error")
 METHODS = pytest.mark.parametrize("method", ["newton", "bcgd"])
@@ -63,7 +65,7 @@ def test_the_certificate_imports_no_solver():
     code = "import sys, mtmk_verify as mv; mv.certify; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "mtmk_verify.solver.certificate" in loaded
-    assert not {f"mtmk_verify.solver.{name}" for name in ("solve", "newton", "bcgd")} & set(loaded)
+    assert not {f"mtmk_verify.solver.{name}" for name in ("solve", "newton", "bcgd", "kos")} & set(loaded)
 
 
 @METHODS

@@ -10,7 +10,11 @@ from mtmk_verify.properties import strategies as some
 from mtmk_verify.solver import kos
 
 P = some.size("p", 1, 4)
-PROBLEM = {"source": "Lemma 1", "Q": some.psd_matrices(P), "beta": some.factors(P, 1).map(np.ravel)}
+PROBLEM: dict[str, Any] = {
+    "source": "Lemma 1",
+    "Q": some.psd_matrices(P),
+    "beta": some.factors(P, 1).map(np.ravel),
+}
 ONLY_ZERO = r"f(w) > f(0) \text{ for all } w \ne 0"
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
-from mtmk_verify.solver.kos import centre
+from mtmk_verify.solver.kos.weights import centre
 
 N = some.size("n", 2, 4)
 GAMMAS = some.scales(1e-4, 1e4)
@@ -76,7 +76,7 @@ def with_any_inverse(K: Any, gamma: Any, Z: Any) -> tuple[Any, Any]:
     return (mv.pinv(A @ A + len(K) * gamma * A) + Z - P @ Z @ P) @ A, P
 
 
-ANY_INVERSE = {
+ANY_INVERSE: dict[str, Any] = {
     "source": "Lemma 2",
     "hypotheses": "K is positive semi-definite, γ > 0, and Z picks the generalised inverse.",
     "K": some.psd_matrices(N),

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
-from mtmk_verify.properties.kos.setting import (
+from mtmk_verify.properties.kos.models.setting import (
     ROWS,
     theta,
 )
 from mtmk_verify.solver import kos
 
-FIT = {
+FIT: dict[str, Any] = {
     "source": "Lemma 3",
     "hypotheses": "Any kernel, given by its features Φ(x_i), with κ their largest norm; both classes; γ > 0.",
     "features": some.factors(ROWS, st.integers(1, 3)),

@@ -7,7 +7,7 @@ import numpy as np
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
 from mtmk_verify.properties.kos.l8 import loss_changes, neighbours
-from mtmk_verify.properties.kos.setting import (
+from mtmk_verify.properties.kos.models.setting import (
     radius,
     rms,
 )

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
-from mtmk_verify.properties.kos.setting import (
+from mtmk_verify.properties.kos.models.setting import (
     every_tail,
     tail_at,
 )
 
-SIZES = {"B": some.scales(1, 10), "eps": some.scales(1e-2, 1e4)}
-SIGNS = {
+SIZES: dict[str, Any] = {"B": some.scales(1, 10), "eps": some.scales(1e-2, 1e4)}
+SIGNS: dict[str, Any] = {
     "source": "Proof of Lemma 5",
     "hypotheses": "ψ_i = σ_i · 4B² · gaps_i, with fair signs σ_i and |gaps_i| ≤ 1. All signs are enumerated.",
     "gaps": some.arrays(st.integers(1, 6)),

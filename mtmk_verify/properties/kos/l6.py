@@ -7,7 +7,7 @@ import sympy as sp
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
-from mtmk_verify.properties.kos.setting import (
+from mtmk_verify.properties.kos.models.setting import (
     ANY_LAW,
     PRIORS,
     every_tail,
@@ -22,7 +22,7 @@ ROOT = (
     r"P\left(\max(|\sqrt{n_1/n_2} - \sqrt{\pi_1/\pi_2}|, |\sqrt{n_2/n_1} - \sqrt{\pi_2/\pi_1}|)"
     r" > \varepsilon\right) \le "
 )
-PRINTED = {
+PRINTED: dict[str, Any] = {
     "source": "Lemma 6",
     "hypotheses": "π = ½, C1 = 10 and C2 = 1/100. Samples that lack a class do not count against the bound.",
     "expected": "refuted",
@@ -30,7 +30,7 @@ PRINTED = {
     "n": some.scales(2, 1000, integers=True),
     "eps": some.scales(0.1, 100),
 }
-REPAIRED = {
+REPAIRED: dict[str, Any] = {
     "source": "Lemma 6",
     "hypotheses": "Both classes are present, and m = min(π1, π2). The tail is exact, for every ε > 0.",
     "n": ANY_LAW["n"],

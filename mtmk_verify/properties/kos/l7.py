@@ -7,7 +7,7 @@ import sympy as sp
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
-from mtmk_verify.properties.kos.setting import (
+from mtmk_verify.properties.kos.models.setting import (
     PRIORS,
     every_tail,
     shares,
@@ -17,7 +17,7 @@ from mtmk_verify.properties.kos.setting import (
 )
 
 EVENT = r"P\left((\overline{Y\theta^*})^2 > \varepsilon\right) \le "
-BINOMIAL = {
+BINOMIAL: dict[str, Any] = {
     "source": "Lemma 7",
     "hypotheses": "n independent labels, in class 1 with probability π. The tail is exact.",
     "n": some.scales(1, 200, integers=True),

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
-from mtmk_verify.properties.kos.setting import (
+from mtmk_verify.properties.kos.models.setting import (
     ANY_LAW,
     PRIORS,
     RADII,
@@ -19,7 +19,7 @@ from mtmk_verify.properties.kos.setting import (
 )
 
 EVENT = r"P\left(\sup_{f,\beta} \{R - \tilde R_{emp}\} > \varepsilon\right) \le "
-MODEL = {"pi": PRIORS, "tau": RADII, "effort": 0.3}
+MODEL: dict[str, Any] = {"pi": PRIORS, "tau": RADII, "effort": 0.3}
 ON_MODEL = "The linear kernel with x = ±1 by class. The supremum and the tail are exact."
 
 
@@ -80,7 +80,7 @@ def printed(n: int, pi: Any, tau: Any) -> Any:
     return every_tail(gaps[gaps > 0], masses[gaps > 0], lambda eps: printed_bound(n, radius(pi, tau), eps))
 
 
-SYMMETRISED = MODEL | {
+SYMMETRISED: dict[str, Any] = MODEL | {
     "source": "Proof of Theorem S.1",
     "statement": EVENT
     + r"2 P\left(\sup_{f,\beta} \{\tilde R'_{emp} - \tilde R_{emp}\} > \varepsilon/2\right)",

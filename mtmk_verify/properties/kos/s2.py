@@ -6,8 +6,7 @@ import numpy as np
 import sympy as sp
 
 import mtmk_verify as mv
-from mtmk_verify.properties.kos.s4 import largest_difference, mean_square, symbolic_sample
-from mtmk_verify.properties.kos.setting import (
+from mtmk_verify.properties.kos.models.setting import (
     ANY_LAW,
     ANY_SAMPLE,
     ON_ANY_LAW,
@@ -16,6 +15,7 @@ from mtmk_verify.properties.kos.setting import (
     every_tail,
     shares,
 )
+from mtmk_verify.properties.kos.s4 import largest_difference, mean_square, symbolic_sample
 
 EXCESS = r"\tilde R_{emp}(\hat f, \hat\beta) - \tilde R_{emp}(\tilde f, \tilde\beta)"
 CONSTRAINED = "f̂ minimises R_emp over the ball H_τ."

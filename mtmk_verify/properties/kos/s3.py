@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import mtmk_verify as mv
-from mtmk_verify.properties.kos.setting import (
+from mtmk_verify.properties.kos.models.setting import (
     ANY_LAW,
     ON_ANY_LAW,
     PRIORS,
@@ -20,7 +20,7 @@ from mtmk_verify.properties.kos.setting import (
 
 EVENT = r"P\left(\tilde R_{emp}(\tilde f, \tilde\beta) - R(f^*, \beta^*) > \varepsilon\right) \le "
 BOUND = r"2 e^{-n\varepsilon^2/(16 B^4)}"
-PAIR = {"f": st.floats(-1, 1), "beta": st.floats(-1, 1)}
+PAIR: dict[str, Any] = {"f": st.floats(-1, 1), "beta": st.floats(-1, 1)}
 
 
 def overshoot(n: int, pi: Any, tau: Any, x: Any) -> tuple[Any, Any]:

@@ -7,7 +7,7 @@ import sympy as sp
 
 import mtmk_verify as mv
 from mtmk_verify.properties.kos.l6 import ratio_error, root_error
-from mtmk_verify.properties.kos.setting import (
+from mtmk_verify.properties.kos.models.setting import (
     ANY_LAW,
     ANY_SAMPLE,
     ON_ANY_LAW,

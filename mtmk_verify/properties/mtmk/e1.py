@@ -3,15 +3,21 @@
 Both sides are sums over tasks and points, so one point decides the lemma.
 """
 
+from typing import Any
+
 import numpy as np
 import sympy as sp
 from hypothesis import strategies as st
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
-from mtmk_verify.properties.mtmk.theory import c_alpha
+from mtmk_verify.properties.mtmk.models.theory import c_alpha
 
-_POINT = {"C": some.scales(1e-2, 10), "truth": st.floats(-1, 1), "y": st.sampled_from([1, -1])}
+_POINT: dict[str, Any] = {
+    "C": some.scales(1e-2, 10),
+    "truth": st.floats(-1, 1),
+    "y": st.sampled_from([1, -1]),
+}
 _BOUNDED = "|f*| ≤ C and |f̂| ≤ C; `truth` and `fit` are their values as shares of C."
 _LEMMA = r"\ell(\hat f) - \ell(f^*) - \epsilon (\hat f - f^*) \ge "
 _PRINTED = _LEMMA + r"\frac{e^{-C}}{2 (1 + e^C)^2} (\hat f - f^*)^2"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
 from mtmk_verify.properties.mtmk.e2_moments import MODELS, Delta
-from mtmk_verify.properties.mtmk.theory import Setting
+from mtmk_verify.properties.mtmk.models.theory import Setting
 
 
 @mv.claim(

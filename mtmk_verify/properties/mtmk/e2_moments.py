@@ -8,13 +8,14 @@ That kernel meets every assumption, for any s, with k(x, x) = 1 and C₁ = p^((1
 import itertools
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
-from mtmk_verify.properties.mtmk.theory import EXPONENTS
+from mtmk_verify.properties.mtmk.models.theory import EXPONENTS
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def models(most_points: int, most_n: int) -> st.SearchStrategy[Delta]:
 
 
 MODELS, _WIDE, _SMALL = models(32, 10**9), models(10**4, 10**9), models(10**4, 3)
-_ABOUT = {
+_ABOUT: dict[str, Any] = {
     "source": "Proof of Theorem E.2",
     "hypotheses": "The delta kernel on equally likely points, and a constant f* with P(y = 1) = q. "
     "N = Σ μ/(μ + λ) is the effective dimension.",

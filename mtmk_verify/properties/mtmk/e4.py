@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import mtmk_verify as mv
-from mtmk_verify.properties.mtmk.solved import Recipe, recipes, sizes, solved
+from mtmk_verify.properties.mtmk.models.solved import Recipe, recipes, sizes, solved
 
 
 @mv.claim(

@@ -1,11 +1,13 @@
 """Theorem E.5 for the elastic net, λ3 = λ, and the constants of its proof."""
 
+from typing import Any
+
 import numpy as np
 import sympy as sp
 
 import mtmk_verify as mv
-from mtmk_verify.properties.mtmk.solved import Recipe, recipes, sizes, solved
-from mtmk_verify.properties.mtmk.theory import c_alpha
+from mtmk_verify.properties.mtmk.models.solved import Recipe, recipes, sizes, solved
+from mtmk_verify.properties.mtmk.models.theory import c_alpha
 
 
 @mv.claim(
@@ -37,7 +39,7 @@ def _cone(recipe: Recipe) -> tuple[float, float]:
     return np.sum(case.penalties), 8 * np.sum(weighted[: case.d])
 
 
-_CONE = {
+_CONE: dict[str, Any] = {
     "source": "Proof of Theorem E.5, (E.4)",
     "hypotheses": "As in Lemma E.4, with λ3 = λ. P_m = λ1 |f̂_m − f*_m|_L2 + λ2 |f̂_m − f*_m|_H.",
     "rests_on": ["mtmk.E4"],

@@ -8,9 +8,9 @@ import numpy as np
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
-from mtmk_verify.properties.mtmk import signs
-from mtmk_verify.properties.mtmk.solved import Recipe, recipes, solved
-from mtmk_verify.properties.mtmk.theory import c_alpha
+from mtmk_verify.properties.mtmk.models import signs
+from mtmk_verify.properties.mtmk.models.solved import Recipe, recipes, solved
+from mtmk_verify.properties.mtmk.models.theory import c_alpha
 
 _ERROR = r"\sum_t \|\hat f_t - f^*_t\|_{L_2}^2"
 

@@ -1,13 +1,14 @@
 """Corollary E.6: Theorem E.5 at λ = (d/n)^(1/(1+s)) (R²/T)^(−1/(1+s)), where R² = Σ_m Σ_t |f*_mt|_H²."""
 
 import math
+from typing import Any
 
 import sympy as sp
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
-from mtmk_verify.properties.mtmk import signs
-from mtmk_verify.properties.mtmk.theory import (
+from mtmk_verify.properties.mtmk.models import signs
+from mtmk_verify.properties.mtmk.models.theory import (
     COUNTS,
     EXPONENTS,
     POOL_SIZES,
@@ -20,7 +21,13 @@ from mtmk_verify.properties.mtmk.theory import (
 
 _PROOF = "Proof of Corollary E.6"
 _AT_LAMBDA = "λ is that of the corollary."
-_SIZES = {"n": SAMPLE_SIZES, "T": COUNTS, "d": COUNTS, "R2": some.scales(1e-3, 1e6), "s": EXPONENTS}
+_SIZES: dict[str, Any] = {
+    "n": SAMPLE_SIZES,
+    "T": COUNTS,
+    "d": COUNTS,
+    "R2": some.scales(1e-3, 1e6),
+    "s": EXPONENTS,
+}
 _MIDDLE = r"(d/n)^{1/(1+s)} (R^2/T)^{s/(1+s)}"
 _LAST = r"(d^s/n)^{1/(1+s)} (R^2/T)^{1/(1+s)}"
 _BRACKET = rf"(T + \sqrt{{T}} \log M) \big(d n^{{-1/(1+s)}} + {_MIDDLE} + {_LAST}\big)"
@@ -67,7 +74,12 @@ def ridge_term_repaired() -> mv.Comparison:
     return mv.eq(corollary_lambda(n, T, d, R2, s) * R2 / corollary_terms(n, T, d, R2, s)[1], T)
 
 
-_OMEGA = {"n": SAMPLE_SIZES, "lam": some.scales(1e-20, 1e20), "s": EXPONENTS, "C1": some.scales(0.1, 10)}
+_OMEGA: dict[str, Any] = {
+    "n": SAMPLE_SIZES,
+    "lam": some.scales(1e-20, 1e20),
+    "s": EXPONENTS,
+    "C1": some.scales(0.1, 10),
+}
 _RATES = r"\big(n^{-1/(1+s)} \vee \lambda^{-s} / n \vee \lambda^{-1} n^{-2/(1+s)}\big)"
 
 
@@ -149,7 +161,9 @@ def with_u(model: signs.Signs) -> mv.Comparison:
     return _e11(model, model.u)
 
 
-_SETTINGS = _SIZES | {"M": POOL_SIZES} | dict.fromkeys(["u", "C1", "c_s"], some.scales(1, 1e3))
+_SETTINGS: dict[str, Any] = (
+    _SIZES | {"M": POOL_SIZES} | dict.fromkeys(["u", "C1", "c_s"], some.scales(1, 1e3))
+)
 
 
 @mv.claim(

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
-from mtmk_verify.properties.mtmk.theory import EXPONENTS, SAMPLE_SIZES
+from mtmk_verify.properties.mtmk.models.theory import EXPONENTS, SAMPLE_SIZES
 
 _BRACKET = r"K \Big[2 C_s \Xi_n + \sqrt{h / n} + C_1 \lambda^{-s/2} h / n\Big]"
 
@@ -26,7 +26,11 @@ mv.unchecked(
     effort=0.5,
     n=SAMPLE_SIZES,
     s=EXPONENTS,
-    **dict.fromkeys(["K", "C_s", "C1", "h", "lam"], some.scales()),
+    K=some.scales(),
+    C_s=some.scales(),
+    C1=some.scales(),
+    h=some.scales(),
+    lam=some.scales(),
 )
 def level(n: int, s: float, K: float, C_s: float, C1: float, h: float, lam: float) -> mv.Comparison:
     """The level of Proposition G.1 is at most c_s Ξ_n η(h)."""

@@ -4,14 +4,16 @@ Both are sums over kernels, so one kernel decides them. After division by λ1 th
 each task: e = |f|_n, a = |f|_L2 and b = √λ |f|_H, of which the event says |e² − a²| ≤ (a + b)²/8.
 """
 
+from typing import Any
+
 import numpy as np
 from hypothesis import strategies as st
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
 
-_NORMS = dict.fromkeys(["empirical", "l2", "slack"], some.arrays(some.size("T", 1, 3), 0, 1))
-_ABOUT = {
+_NORMS: dict[str, Any] = dict.fromkeys(["empirical", "l2", "slack"], some.arrays(some.size("T", 1, 3), 0, 1))
+_ABOUT: dict[str, Any] = {
     "hypotheses": "λ2 = √λ λ1, and E2(r) holds with a constant of at most 1/8. "
     "√λ |f|_H exceeds the least value that the event allows by `slack`.",
     "effort": 0.6,

@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 import mtmk_verify as mv
-from mtmk_verify.properties.mtmk.solved import Recipe, recipes, solved
-from mtmk_verify.properties.mtmk.theory import c_alpha
+from mtmk_verify.properties.mtmk.models.solved import Recipe, recipes, solved
+from mtmk_verify.properties.mtmk.models.theory import c_alpha
 
 
 @mv.claim(

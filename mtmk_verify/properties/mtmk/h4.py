@@ -1,5 +1,7 @@
 """(H.4): the cross term of the ridge penalty. Each row holds one task's coordinates in the RKHS."""
 
+from typing import Any
+
 import numpy as np
 import sympy as sp
 
@@ -8,7 +10,12 @@ from mtmk_verify.properties import strategies as some
 
 _T = some.size("T", 1, 3)
 _FUNCTIONS = some.arrays((_T, some.size("rank", 1, 2)))
-_CASES = {"truth": _FUNCTIONS, "error": _FUNCTIONS, "l2": some.arrays(_T, 0, 1), "lambda3": some.scales()}
+_CASES: dict[str, Any] = {
+    "truth": _FUNCTIONS,
+    "error": _FUNCTIONS,
+    "l2": some.arrays(_T, 0, 1),
+    "lambda3": some.scales(),
+}
 _HYPOTHESES = "Δ_t = f*_t − f̂_t. Its L2 norms are any non-negative numbers, and λ3 > 0."
 _CROSS = r"\lambda_3 \sum_t \langle f^*_t, \Delta_t \rangle_H"
 _END = r"\sqrt{\lambda_3} \|f^*\|_H \big(\|\Delta\|_{L_2} + \sqrt{\lambda_3} \|\Delta\|_H\big)"

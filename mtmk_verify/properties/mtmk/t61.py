@@ -5,7 +5,7 @@ import math
 import sympy as sp
 
 import mtmk_verify as mv
-from mtmk_verify.properties.mtmk.theory import (
+from mtmk_verify.properties.mtmk.models.theory import (
     EXPONENTS,
     POOL_SIZES,
     SAMPLE_SIZES,

@@ -1,0 +1,1 @@
+"""The two scikit-learn classes, and what only they use."""

@@ -1,0 +1,232 @@
+"""Users' solvers as plain callables, whatever they are written in and however they misbehave.
+
+Each is called like the function it stands for, `f(grams, labels, lambda1, lambda2, lambda3)` or
+`f(X, y, sigma2, gamma, lam)`, and hands the solver copies. It returns the answer as nested lists, unchecked,
+raises NotImplementedError if the solver declines, and raises SolverError if it crashes or hangs.
+"""
+
+import contextlib
+import io
+import json
+import multiprocessing
+import os
+import shlex
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from mtmk_verify import files
+from mtmk_verify.errors import InputError, unknown
+from mtmk_verify.external import worker
+from mtmk_verify.external.process import Child
+
+TIMEOUT = 30.0  # seconds for one problem
+IMPORT_TIMEOUT = 60.0
+DECLINED = 69  # the exit status with which a program declines a penalty
+ARGUMENTS = {
+    "mtmk": ("grams", "labels", "lambda1", "lambda2", "lambda3"),
+    "sparse-kos": ("X", "y", "sigma2", "gamma", "lambda"),
+}
+ANSWER = {"mtmk": "alpha", "sparse-kos": "weights"}
+
+
+class SolverError(RuntimeError):
+    """A user's solver gave no usable answer. `output` is the end of what it printed."""
+
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output
+
+
+class HangError(SolverError):
+    """A user's solver ran past its time limit."""
+
+
+def _hang(timeout: float, output: str) -> HangError:
+    return HangError(f"The solver gave no answer within the time limit of {timeout:g} s.", output)
+
+
+def _unpack(status: str, value: Any, output: str) -> Any:
+    """The answer in a reply of `worker.attempt`."""
+    if status == "declined":
+        raise NotImplementedError(value)
+    if status == "crash":
+        raise SolverError(f"The solver raised {value.strip().splitlines()[-1][:300]}", output + value)
+    return value
+
+
+@dataclass(frozen=True)
+class Program:
+    """An outside program, started once for each problem with two paths appended: problem and solution."""
+
+    words: tuple[str, ...]
+    timeout: float = TIMEOUT
+    model: str = "mtmk"
+
+    def __call__(self, *values: Any) -> Any:
+        with tempfile.TemporaryDirectory() as folder:
+            problem, solution = Path(folder, "problem.json"), Path(folder, "solution.json")
+            table = dict(zip(ARGUMENTS[self.model], worker.plain(values)))
+            problem.write_text(json.dumps({"model": self.model, **table}))
+            with contextlib.closing(Child([*self.words, str(problem), str(solution)])) as child:
+                status, output = child.wait(self.timeout), child.output()
+            if status is None:
+                raise _hang(self.timeout, output)
+            if status == DECLINED:
+                raise NotImplementedError(output.strip())
+            if status:
+                raise SolverError(f"The program {child.ending()}.", output)
+            if not solution.exists():
+                raise SolverError("The program wrote no solution file (its last argument).", output)
+            try:
+                return files.read(solution)[ANSWER[self.model]]
+            except InputError as error:
+                raise SolverError(str(error).replace(str(solution), "the solution file"), output) from None
+            except KeyError as key:
+                raise SolverError(f"The solution file has no key {key}.", output) from None
+
+
+_workers: dict[object, tuple[Child, Connection]] = {}
+
+
+@dataclass(frozen=True)
+class PythonFile:
+    """A function in a Python file. It runs in a process of its own, which stays up until `close`."""
+
+    path: Path
+    name: str
+    timeout: float = TIMEOUT
+    python: str = sys.executable
+
+    @property
+    def _key(self) -> object:
+        """Copies share a worker, so that a study imports the file once; threads and processes do not."""
+        return self, os.getpid(), threading.get_ident()
+
+    def __call__(self, *values: Any) -> Any:
+        self.start()
+        with contextlib.suppress(ConnectionError):  # the reply says how it ended
+            _workers[self._key][1].send(worker.plain(values))
+        return _unpack(*self._reply(self.timeout))
+
+    def start(self) -> None:
+        """Import the file, unless that is done. A file that cannot be imported is bad input."""
+        if self._key in _workers:
+            return
+        ours, theirs = multiprocessing.Pipe()
+        with theirs:
+            words = [self.python, "-Bu", worker.__file__, str(self.path), self.name, str(theirs.fileno())]
+            _workers[self._key] = Child(words, keep=[theirs.fileno()]), ours
+        try:
+            functions = _unpack(*self._reply(max(self.timeout, IMPORT_TIMEOUT)))
+        except SolverError as error:
+            self.close()
+            raise InputError(f"Cannot import {self.path}.\n{error.output.strip() or error}") from None
+        if self.name not in functions:
+            self.close()
+            raise InputError(f"{self.path}: {unknown('function', self.name, functions)}")
+
+    def _reply(self, timeout: float) -> tuple[str, Any, str]:
+        child, connection = _workers[self._key]
+        try:
+            if not connection.poll(timeout):
+                raise _hang(timeout, child.output())
+            try:
+                status, value = json.loads(connection.recv_bytes())
+            except (EOFError, ConnectionError):
+                child.wait(timeout)
+                raise SolverError(f"The solver's process {child.ending()}.", child.output()) from None
+        except BaseException:
+            self.close()
+            raise
+        return status, value, child.output()
+
+    def close(self) -> None:
+        for part in _workers.pop(self._key, ()):
+            part.close()
+
+
+class _Alarm(BaseException):
+    """Not an Exception, so that a solver's own `except Exception` lets it through."""
+
+
+@contextlib.contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    def ring(*_: object) -> None:
+        raise _Alarm
+
+    if threading.current_thread() is not threading.main_thread():  # only the main thread gets signals
+        yield
+        return
+    handler = signal.signal(signal.SIGALRM, ring)
+    timer = signal.setitimer(signal.ITIMER_REAL, seconds, 1)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *timer)
+        signal.signal(signal.SIGALRM, handler)
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function object, run in this process, where a debugger can reach it."""
+
+    function: Callable[..., Any]
+    timeout: float = TIMEOUT
+
+    def __call__(self, *values: Any) -> Any:
+        printed = io.StringIO()
+        try:
+            with (
+                contextlib.redirect_stdout(printed),
+                contextlib.redirect_stderr(printed),
+                _time_limit(self.timeout),
+            ):
+                status, value = worker.attempt(self.function, worker.plain(values))
+        except _Alarm:
+            raise _hang(self.timeout, printed.getvalue()) from None
+        return _unpack(status, value, printed.getvalue())
+
+
+def load_solver(
+    solver: str | Callable[..., Any] | None = None,
+    command: str | None = None,
+    *,
+    timeout: float = TIMEOUT,
+    python: str | None = None,
+    model: str = "mtmk",
+) -> Program | PythonFile | Function:
+    """The callable for a function, for "FILE.py:FUNCTION", or for a command, which no shell sees."""
+    if (solver is None) == (command is None):
+        raise InputError('Give either a solver, as FILE.py:FUNCTION, or a command, as "PROGRAM ARGS".')
+    if not 0 < timeout <= 1e6:
+        raise InputError(f"timeout must be above 0 and at most 1e6 seconds, not {timeout}.")
+    if python and not isinstance(solver, str):
+        raise InputError("An interpreter (--python) goes only with a solver given as FILE.py:FUNCTION.")
+    if callable(solver):
+        return Function(solver, timeout)
+    if command is not None:
+        try:
+            program, *arguments = shlex.split(command) or [""]
+        except ValueError as error:
+            raise InputError(f"Cannot split the command {command!r}: {error}.") from None
+        return Program((_find(program), *arguments), timeout, model)
+    file, _, name = str(solver).rpartition(":")
+    if not file.endswith(".py") or not name:
+        raise InputError(f"Name the solver as FILE.py:FUNCTION, not {solver!r}.")
+    if not Path(file).is_file():
+        raise InputError(f"There is no file {file}.")
+    return PythonFile(Path(file).resolve(), name, timeout, _find(python or sys.executable))
+
+
+def _find(program: str) -> str:
+    if not (found := shutil.which(program)):
+        raise InputError(f"Cannot run {program!r}: there is no such program, or it is not executable.")
+    return str(Path(found).absolute())

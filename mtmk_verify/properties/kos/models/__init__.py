@@ -1,0 +1,1 @@
+"""The settings in which the supplement's statements are checked."""

@@ -1,0 +1,1 @@
+"""The settings in which the appendix's statements are checked."""

@@ -1,0 +1,1 @@
+"""Running a claim again with no rounding: in rationals and balls."""

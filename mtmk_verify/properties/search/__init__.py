@@ -1,0 +1,1 @@
+"""Looking for a counterexample, or for the tightest case."""

@@ -1,0 +1,1 @@
+"""The MTMK appendix's simulation and MNIST table, and both solvers on real digits."""

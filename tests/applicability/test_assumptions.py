@@ -1,0 +1,172 @@
+import json
+import math
+import sys
+
+import numpy as np
+import pytest
+
+import mtmk_verify as mv
+from mtmk_verify import cli
+from mtmk_verify.applicability.assumptions import prescribe
+from mtmk_verify.applicability.pool_files import read_pool, read_sample
+from mtmk_verify.convergence_studies.design import Design, FourierKernel
+from mtmk_verify.properties.mtmk.models.theory import Setting
+from mtmk_verify.report import applicability as report
+from mtmk_verify.solver.kernels import Constant, Gaussian, Linear, Polynomial, Sigmoid
+
+X = np.random.default_rng(0).uniform(-1, 1, (200, 3))
+LINEAR = [Linear(columns=[m]) for m in range(3)]
+POOL = "".join(f'[[kernels]]\nkind = "linear"\ncolumns = [{m}]\n' for m in range(3))
+
+
+def verdicts(result):
+    return [assumption.verdict for assumption in result.assumptions]
+
+
+def test_report_shows_the_paper_pool_fails_and_the_fourier_design_passes():
+    results = report.examples()
+    paper, fourier = results.values()
+    assert verdicts(paper) == ["fail", "pass", "pass", "fail"] and paper.active == (12, 14, 16)
+    assert fourier.verdict == "pass" and fourier.incoherence.rho < 1.3 * fourier.by_chance.rho
+    section = report.section(results)
+    assert "does not apply" in section.findings[0] and "are met" in section.findings[1]
+
+
+@pytest.mark.parametrize("s", [1 / 4, 1 / 2, 3 / 4])
+def test_exponent_is_recovered(s):
+    sample = np.random.default_rng(1).uniform(size=600)
+    assert mv.applies([FourierKernel(s, 300)], sample, [0]).spectra[0].s == pytest.approx(s, abs=0.06)
+
+
+def test_incoherence_is_that_of_the_features_and_tends_to_the_population_value():
+    design = Design(n=200_000, M=3, d=2, correlation=0.5)
+    sample = design.points[design.positions(np.random.default_rng(0))].T
+    kernels = [FourierKernel(0.5, 4, m) for m in range(3)]
+    features = [kernel.features(column) for kernel, column in zip(kernels, sample.T)]
+    few = mv.incoherence([table[:300] for table in features], [0, 1])
+    assert mv.applies(kernels, sample[:300], [0, 1]).incoherence.constant == pytest.approx(few.constant)
+    assert mv.incoherence(features, [0, 1]).constant == pytest.approx(design.incoherence, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("kernels", "options", "expected"),
+    [
+        (LINEAR, {}, ["pass"] * 4),
+        ([*LINEAR, lambda a, b: np.zeros((len(a), len(b)))], {}, ["pass"] * 4),
+        ([lambda a, b: (a @ b.T / 3).astype(np.float32), Constant()], {}, ["pass"] * 4),
+        ([LINEAR[0], Sigmoid(1.0, columns=[1])], {}, ["fail", "pass", "pass", "pass"]),
+        ([Polynomial(2, columns=[0]), LINEAR[1]], {}, ["pass", "fail", "pass", "pass"]),
+        ([LINEAR[0], Gaussian(1e9, columns=[1])], {}, ["pass", "pass", "inconclusive", "pass"]),
+        ([Gaussian(1.0), Gaussian(0.1)], {"truncation": 1}, ["pass", "pass", "pass", "inconclusive"]),
+        ([*LINEAR, LINEAR[0]], {}, ["pass", "pass", "pass", "fail"]),
+        (
+            [FourierKernel(0.5, 100, m) for m in (0, 1)],
+            {"truncation": 200},
+            ["pass", "pass", "pass", "inconclusive"],
+        ),
+    ],
+)
+def test_each_assumption_can_fail_alone(kernels, options, expected):
+    assert verdicts(mv.applies(kernels, X, [0], **options)) == expected
+
+
+@pytest.mark.parametrize(("s", "M"), [(0.5, 22), (0.1, 10**6)])
+def test_smallest_n_is_where_the_conditions_turn(s, M):
+    def setting(n):
+        return Setting(n, 6, M, s, n ** (-1 / (1 + s)), u=math.inf)
+
+    found = prescribe(Setting(100, 6, M, s, 0.1), d=3, constant=0.5)
+    assert found.n_any_lambda == pytest.approx((2048 * 3 * math.log(M) / 0.5) ** 2)
+    assert 256 * setting(found.n_condition).norm_level * 3 / 0.5 == pytest.approx(1 / 8)
+    assert setting(found.n_probability).e1_failure == pytest.approx(1)
+
+
+def test_large_sample_is_thinned_and_keeps_its_n():
+    result = mv.applies(LINEAR, np.tile(X, (500, 1)), [0], points=100, s=0.5)
+    assert (result.n, result.points) == (100_000, 100)
+    assert result.prescription.lam == pytest.approx(1e5 ** (-2 / 3))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"active": [3]}, "from 0 to 2"),
+        ({"active": [True, False, False]}, "not a position"),
+        ({"active": []}, "at least one"),
+        ({"sample": X[:5]}, "10 or more"),
+        ({"sample": np.where(X > 0.9, np.nan, X)}, "NaN or infinity in row"),
+        ({"sample": [["a"]] * 20}, "real numbers"),
+        ({"sample": X * 1j}, "real numbers"),
+        ({"sample": X * 1e200}, "Kernel 0"),
+        ({"sample": X * [0, 1, 1]}, "no positive eigenvalue"),
+        ({"sample": np.zeros(10**6), "points": 10**6}, "GB"),
+        ({"kernels": [lambda a, b: a]}, "shape"),
+        ({"kernels": [lambda a, b: a[:, :1] * b[:, 1]]}, "not symmetric"),
+        ({"kernels": [X @ X.T]}, "function"),
+        ({"s": 1.0}, "between 0 and 1"),
+        ({"tasks": 0}, "tasks"),
+        ({"truncation": 0}, "truncation"),
+    ],
+)
+def test_bad_input_names_its_cause(change, message):
+    with pytest.raises(mv.InputError, match=message):
+        mv.applies(**{"kernels": LINEAR, "sample": X, "active": [0]} | change)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,2\n3,4",
+        "a;b\n1;2\n3;4",
+        "1\t2\n3\t4",
+        "# a b\n1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n",
+        "a,b,\n1,2,\n3,4,\n",
+        "mass, kg\tb\n1\t2\n3\t4",
+        "0,1\n1.0,2.0\n3.0,4.0\n",
+        "\ufeffa,b\r\n1,2\r\n\r\n3,4\r\n,\r\n",
+        '"a","b"\n"1", 2\n3,4e0\n',
+    ],
+)
+def test_sample_files_as_people_save_them(text, tmp_path):
+    (path := tmp_path / "x.csv").write_bytes(text.encode())
+    assert read_sample(path).tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    "text", ["", "1,5;2\n3,5;4", ",a\n0,2\n1,4", "a\n0,5\n1,5", "1,2\n3", "1,NA\n3,4", "a\n1 000\n2 500"]
+)
+def test_doubtful_sample_files_are_refused(text, tmp_path):
+    (path := tmp_path / "x.csv").write_text(text)
+    with pytest.raises(mv.InputError, match="Cannot read"):
+        read_sample(path)
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ('kind = "gausian"', "Did you mean 'gaussian'"),
+        ('kind = "gaussian"', "needs gamma"),
+        ('kind = "linear"\ndegree = 2', "has no degree"),
+        ('kind = "gaussian"\ngama = 2', "Did you mean 'gamma'"),
+    ],
+)
+def test_bad_pool_names_its_cause(entry, message, tmp_path):
+    (path := tmp_path / "pool.toml").write_text(f"[[kernels]]\n{entry}")
+    with pytest.raises(mv.InputError, match=message):
+        read_pool(path)
+
+
+@pytest.mark.parametrize(
+    ("options", "status"), [("--pool <b>.toml --active 0,2", 0), ("--active 12", 1), ("--active one", 2)]
+)
+def test_command(options, status, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("x.npy", X)
+    (tmp_path / "<b>.toml").write_text(POOL)
+    monkeypatch.setattr(sys, "argv", f"mtmk-verify applies x.npy {options} --json r.json --out page".split())
+    with pytest.raises(SystemExit) as stop:
+        cli.main()
+    assert stop.value.code == status
+    if status < 2:
+        assert json.loads((tmp_path / "r.json").read_text())["verdict"] == ["pass", "fail"][status]
+        assert "<b>.toml" not in (tmp_path / "page" / "index.html").read_text()
