@@ -22,6 +22,8 @@ from .properties.comparisons import gt as gt
 from .properties.comparisons import in_floats as in_floats
 from .properties.comparisons import leq as leq
 from .properties.comparisons import lt as lt
+from .properties.comparisons import note as note
+from .properties.comparisons import psd_leq as psd_leq
 from .properties.comparisons import require as require
 from .properties.comparisons import vacuous as vacuous
 from .properties.comparisons import within as within

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mtmk_verify.properties import arguments as values
+from mtmk_verify.properties.interpreter import primitive
 from mtmk_verify.properties.rigorous.numbers import Real, entrywise
 
 RIGOROUS = ContextVar("rigorous", default=False)  # true while a case is being confirmed
@@ -47,29 +48,47 @@ class Comparison:
         raise TypeError("a comparison has no truth value: return it, or return several in a list")
 
 
+@primitive
 def leq(lhs: Any, rhs: Any) -> Comparison:
     """lhs ≤ rhs, entry by entry for arrays."""
     return Comparison(lhs, "≤", rhs)
 
 
+@primitive
 def geq(lhs: Any, rhs: Any) -> Comparison:
     """lhs ≥ rhs, entry by entry for arrays."""
     return Comparison(lhs, "≥", rhs)
 
 
+@primitive
 def eq(lhs: Any, rhs: Any) -> Comparison:
     """lhs = rhs, entry by entry for arrays."""
     return Comparison(lhs, "=", rhs)
 
 
+@primitive
 def lt(lhs: Any, rhs: Any) -> Comparison:
     """lhs < rhs. An exact tie refutes it."""
     return Comparison(lhs, "<", rhs)
 
 
+@primitive
 def gt(lhs: Any, rhs: Any) -> Comparison:
     """lhs > rhs. An exact tie refutes it."""
     return Comparison(lhs, ">", rhs)
+
+
+@primitive
+def psd_leq(lhs: Any, rhs: Any) -> Comparison:
+    """rhs − lhs is positive semi-definite."""
+    from mtmk_verify.properties.matrices import min_eigenvalue
+
+    return geq(min_eigenvalue(rhs - lhs), 0)
+
+
+@primitive
+def note(**values: Any) -> None:
+    """Name intermediate values, to be shown with a witness."""
 
 
 def comparisons(returned: Any) -> list[Comparison]:
@@ -81,24 +100,28 @@ def comparisons(returned: Any) -> list[Comparison]:
     raise TypeError(f"a claim must return mv.leq, mv.geq, mv.eq or a list of them, not {returned!r}")
 
 
+@primitive
 def assume(condition: Any) -> None:
     """A hypothesis: skip the case unless it is met, by every entry for an array."""
     if not np.all(condition):
         raise Rejected
 
 
+@primitive
 def vacuous(condition: Any) -> None:
     """If `condition` is met the statement is empty, and the case does not count as support."""
     if condition:
         raise Vacuous
 
 
+@primitive
 def require(condition: Any, reason: str) -> None:
     """Unless `condition` is met the case cannot be judged, and the claim is at best inconclusive."""
     if not np.all(condition):
         raise NotEstablished(reason)
 
 
+@primitive
 def within(value: Any, error: Any) -> Any:
     """A number known only to within `error`: `value` in the search, and the whole ball in confirmation."""
     return entrywise(Real.widened, value, error) if RIGOROUS.get() else value
@@ -115,4 +138,4 @@ def in_floats(function: Callable[..., Any]) -> Callable[..., Any]:
             returned = function(*values.to_floats(args), **values.to_floats(kwargs))
         return values.convert(returned, Real.of)
 
-    return wrapper
+    return primitive(wrapper)
