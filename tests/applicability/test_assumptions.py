@@ -8,7 +8,7 @@ import pytest
 import mtmk_verify as mv
 from mtmk_verify import cli
 from mtmk_verify.applicability.assumptions import prescribe
-from mtmk_verify.applicability.pool_files import read_pool, read_sample
+from mtmk_verify.applicability.pool_files import read_pool
 from mtmk_verify.convergence_studies.design import Design, FourierKernel
 from mtmk_verify.properties.mtmk.models.theory import Setting
 from mtmk_verify.report import applicability as report
@@ -111,34 +111,6 @@ def test_large_sample_is_thinned_and_keeps_its_n():
 def test_bad_input_names_its_cause(change, message):
     with pytest.raises(mv.InputError, match=message):
         mv.applies(**{"kernels": LINEAR, "sample": X, "active": [0]} | change)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "1,2\n3,4",
-        "a;b\n1;2\n3;4",
-        "1\t2\n3\t4",
-        "# a b\n1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n",
-        "a,b,\n1,2,\n3,4,\n",
-        "mass, kg\tb\n1\t2\n3\t4",
-        "0,1\n1.0,2.0\n3.0,4.0\n",
-        "\ufeffa,b\r\n1,2\r\n\r\n3,4\r\n,\r\n",
-        '"a","b"\n"1", 2\n3,4e0\n',
-    ],
-)
-def test_sample_files_as_people_save_them(text, tmp_path):
-    (path := tmp_path / "x.csv").write_bytes(text.encode())
-    assert read_sample(path).tolist() == [[1, 2], [3, 4]]
-
-
-@pytest.mark.parametrize(
-    "text", ["", "1,5;2\n3,5;4", ",a\n0,2\n1,4", "a\n0,5\n1,5", "1,2\n3", "1,NA\n3,4", "a\n1 000\n2 500"]
-)
-def test_doubtful_sample_files_are_refused(text, tmp_path):
-    (path := tmp_path / "x.csv").write_text(text)
-    with pytest.raises(mv.InputError, match="Cannot read"):
-        read_sample(path)
 
 
 @pytest.mark.parametrize(

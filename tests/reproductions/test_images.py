@@ -34,10 +34,10 @@ SAVED = {
 }
 BROKEN = {
     "missing.csv": (lambda p: None, "No such file"),
-    "empty.csv": (lambda p: p.write_text(""), "one image a row"),
-    "binary.idx": (lambda p: p.write_bytes(bytes(range(256)) * 9), "neither a .npz"),
+    "empty.csv": (lambda p: p.write_text(""), "fewer than two rows"),
+    "binary.idx": (lambda p: p.write_bytes(bytes(range(256)) * 9), "not UTF-8"),
     "unlabelled.csv": (lambda p: np.savetxt(p, PIXELS, delimiter=","), "784 columns"),
-    "error.csv": (lambda p: p.write_text(FRAME.to_csv(index=False) + "#N/A" + ",0" * 784), "#N/A"),
+    "error.csv": (lambda p: p.write_text(FRAME.to_csv(index=False) + "#N/A" + ",0" * 784), "line 22"),
     "few.csv": (lambda p: FRAME[:-1].to_csv(p, index=False), "1 images of the digit 9"),
     "letters.npz": (lambda p: np.savez(p, X=PIXELS, y=DIGITS + 1), "one is 10"),
     "nan.npz": (lambda p: np.savez(p, X=PIXELS * np.nan, y=DIGITS), "NaN"),
