@@ -1,9 +1,13 @@
 """The one error for bad input, and the checks that every part makes."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
+
+SMALL_JOB = 3e7  # bytes; reading the limits would cost such a job a good part of its time
 
 
 class InputError(ValueError):
@@ -21,9 +25,48 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
 
 
 def require_memory(needed: float, what: str, remedy: str) -> None:
-    """Refuse, before allocating, a job of `needed` bytes that the machine cannot hold."""
-    if needed > 1e8 and needed > (total := psutil.virtual_memory().total):
+    """Refuse, before allocating, a job that needs `needed` more bytes than this process can get."""
+    if needed < SMALL_JOB:
+        return
+    left, limit = min(_memory_left())
+    if needed > left:
         raise InputError(
-            f"{what} would need {needed / 1e9:,.1f} GB of memory, and this machine has "
-            f"{total / 1e9:,.1f} GB. {remedy}"
+            f"{what} would need {needed / 1e9:,.2f} GB of memory, and {limit} leaves "
+            f"{max(left, 0) / 1e9:,.2f} GB. {remedy}"
         )
+
+
+@contextmanager
+def within_memory(what: str, remedy: str) -> Iterator[None]:
+    """The same refusal for an allocation that no estimate foresaw."""
+    try:
+        yield
+    except MemoryError as error:
+        raise InputError(
+            f"{what} would need more memory than this process can get. {error} {remedy}"
+        ) from None
+
+
+def _memory_left() -> Iterator[tuple[float, str]]:
+    """The bytes that each limit on this process still allows, and the name of that limit."""
+    process = psutil.Process()
+    used = process.memory_info()
+    yield psutil.virtual_memory().total - used.rss, "this machine"
+    if psutil.LINUX:
+        for flag, resource, taken in ("v", psutil.RLIMIT_AS, used.vms), ("d", psutil.RLIMIT_DATA, used.data):
+            if (limit := process.rlimit(resource)[0]) != psutil.RLIM_INFINITY:
+                yield limit - taken, f"the limit on this process (ulimit -{flag})"
+        for limit in cgroup_limits():
+            yield limit - used.rss, "the limit on this container or job"
+
+
+def cgroup_limits(root: Path = Path("/")) -> Iterator[int]:
+    """The memory limits of our control group and of those above it, in either of Linux's two layouts."""
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if controllers in ("", "memory"):
+                group, file = Path(name.lstrip("/")), "memory.limit_in_bytes" if controllers else "memory.max"
+                for folder in group, *group.parents:
+                    with suppress(OSError, ValueError):  # no such file, or "max"
+                        yield int((root / "sys/fs/cgroup" / controllers / folder / file).read_text())

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from joblib import Parallel, delayed, parallel_config
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
+
+from mtmk_verify.solver.linear.threads import one_blas_thread
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -14,6 +16,7 @@ def run(
     work: Callable[[Job], Result], jobs: Iterable[Job], workers: int = -1, *, ordered: bool = True
 ) -> Iterator[Result]:
     """Yield `work(job)` for each job, with one BLAS thread in each of `workers` processes (-1: all cores)."""
-    with parallel_config("loky", inner_max_num_threads=1), threadpool_limits(1):
+    openmp = ThreadpoolController().select(user_api="openmp")
+    with parallel_config("loky", inner_max_num_threads=1), one_blas_thread(), openmp.limit(limits=1):
         pool = Parallel(workers, return_as="generator" if ordered else "generator_unordered", batch_size=1)
         yield from pool(delayed(work)(job) for job in jobs)

@@ -15,7 +15,7 @@ from scipy.special import entr, xlog1py
 
 from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.linear.factors import EPS
-from mtmk_verify.solver.objective import Penalty, loss, residual, shrink
+from mtmk_verify.solver.objective import Penalty, loss, misses, shrink
 from mtmk_verify.solver.problem import Problem
 
 
@@ -51,10 +51,9 @@ class Point:
 
 def evaluate(design: Design, penalty: Penalty, beta: np.ndarray) -> Point:
     f = design.apply(beta)
-    u = residual(design, f)
-    z = shrink(design, design.adjoint(u), penalty.lambda1)
+    p = misses(design, f)
+    z = shrink(design, design.adjoint(design.weight * design.y * p), penalty.lambda1)
     delta = design.norms(z)
-    p = np.minimum(np.abs(u) / design.weight, 1)
 
     def entropy(p: np.ndarray) -> float:
         return float(design.weight.dot(entr(p) - xlog1py(1 - p, -p)))
@@ -77,7 +76,7 @@ def certify(problem: Problem, penalty: Penalty, alpha: Any) -> Certificate:
     """The objective of the coefficients `alpha[t][m]`, and a lower bound on the least objective."""
     design = problem.design(orthogonal=penalty.lambda1 > 0)
     with np.errstate(over="ignore", invalid="ignore"):  # absurd coefficients get an infinite objective
-        return evaluate(design, penalty, design.beta(problem.weights(alpha))).certificate
+        return evaluate(design, penalty, design.beta(problem.coef(alpha))).certificate
 
 
 def zero_threshold(problem: Problem, lambda1: float = 0.0) -> float:

@@ -43,9 +43,14 @@ def loss(design: Design, f: np.ndarray) -> float:
     return float(design.weight.dot(np.log1p(np.exp(-np.abs(margin))) - np.minimum(margin, 0)))
 
 
+def misses(design: Design, f: np.ndarray) -> np.ndarray:
+    """p = sigmoid(-yf), the probability that f gives to the wrong label."""
+    return expit(-design.y * f)
+
+
 def residual(design: Design, f: np.ndarray) -> np.ndarray:
-    """u = -∇loss(f)."""
-    return design.weight * design.y * expit(-design.y * f)
+    """u = -∇loss(f) = w y p."""
+    return design.weight * design.y * misses(design, f)
 
 
 def shrink(design: Design, v: np.ndarray, radius: float) -> np.ndarray:

@@ -1,100 +1,143 @@
 """The data of a multi-task multi-kernel problem, validated and factored once."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from dataclasses import replace
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from mtmk_verify.errors import InputError
+from mtmk_verify import arrays
+from mtmk_verify.errors import InputError, within_memory
 from mtmk_verify.solver.kernels import KernelFunction
 from mtmk_verify.solver.labels import signs
 from mtmk_verify.solver.linear import factors
 from mtmk_verify.solver.linear.design import Design
-from mtmk_verify.solver.linear.factors import Factor
+from mtmk_verify.solver.linear.factors import Factor, Lookup
 from mtmk_verify.solver.linear.threads import blas_threads
+
+Item = TypeVar("Item")
+ByTask = Iterable[ArrayLike]  # one array for each task
 
 
 class Problem:
-    """T binary tasks and M kernels: `grams[t][m]` is n_t x n_t, and `labels[t]` has n_t entries.
+    """T binary tasks that share M kernels. Task t has n_t rows.
 
-    Eigenvalues at the level of rounding count as zero; `clip=True` sets really negative ones to zero too.
-    Tasks that are given the same array share its factor.
+    Tasks that are given the same array object share its factor.
+
+    Args:
+        grams: `grams[t][m]` is the n_t x n_t Gram matrix of kernel m on task t.
+        labels: `labels[t]` has n_t entries of any two values. The larger in sort order is +1.
+        weights: `weights[t]` has a weight of at least 0 for each row. A weight of 2 counts the row
+            twice, in the loss and in the empirical norm, and 0 leaves it out. Only a task's ratios matter.
+        clip: Whether to set clearly negative eigenvalues to zero. Otherwise they are an error.
     """
 
     inputs: Sequence[np.ndarray] = ()  # these three are set by from_data
     kernels: Sequence[KernelFunction] = ()
     scales: Sequence[float] = ()
 
-    def __init__(self, grams: Any, labels: Any, *, clip: bool = False) -> None:
-        rows, y = _tasks(grams, labels)
+    def __init__(
+        self,
+        grams: Iterable[Iterable[ArrayLike]],
+        labels: ByTask,
+        *,
+        weights: ByTask | None = None,
+        clip: bool = False,
+    ) -> None:
+        rows, y, shares = _tasks(grams, labels, weights)
         sizes = {id(gram): len(y_t) ** 2 for row, y_t in zip(rows, y) for gram in row}.values()
         factors.require_dense(sum(sizes) + 3 * max(sizes))
-        self._design = Design(_factor(rows, y, lambda gram, n: factors.from_gram(gram, n, clip)), y)
+        self._design = Design(_factor(rows, y, lambda gram, n: factors.from_gram(gram, n, clip)), y, shares)
 
     @classmethod
-    def from_features(cls, features: Any, labels: Any) -> "Problem":
-        """`features[t][m]` is an n_t x r array F, or a `Lookup`, for the kernel FF'. It is not copied."""
-        rows, y = _tasks(features, labels)
+    def from_features(
+        cls,
+        features: Iterable[Iterable[ArrayLike | Lookup]],
+        labels: ByTask,
+        *,
+        weights: ByTask | None = None,
+    ) -> "Problem":
+        """The problem whose Gram matrices are FF', which are never formed.
+
+        Args:
+            features: `features[t][m]` is an n_t x r array F, or a `Lookup`. Arrays of float64 are kept
+                and not copied, so leave them unchanged.
+            labels: As for `Problem`.
+            weights: As for `Problem`.
+        """
+        rows, y, shares = _tasks(features, labels, weights)
         problem = cls.__new__(cls)
-        problem._design = Design(_factor(rows, y, factors.from_features), y)
+        problem._design = Design(_factor(rows, y, factors.from_features), y, shares)
         return problem
 
     @classmethod
     def from_data(
         cls,
-        inputs: Any,
-        labels: Any,
+        inputs: ByTask,
+        labels: ByTask,
         kernels: Sequence[KernelFunction],
         *,
+        weights: ByTask | None = None,
         normalize: bool = True,
         clip: bool = False,
     ) -> "Problem":
-        """`inputs[t]` is n_t x p. `normalize` divides each kernel by its largest k(x, x) in the data."""
+        """The problem of some kernels on each task's points. Its solutions can predict.
+
+        Args:
+            inputs: `inputs[t]` is an n_t x p matrix, with one point in each row.
+            labels: As for `Problem`.
+            kernels: Functions k(X, Y) that give a matrix, such as those of `mtmk_verify.kernels`.
+            weights: As for `Problem`.
+            normalize: Whether to divide each kernel by its largest k(x, x) in the data, kept in `scales`.
+            clip: As for `Problem`.
+        """
         problem = cls.__new__(cls)
         problem.inputs, problem.kernels = points(inputs), _listed(kernels, "The kernels")
         if not all(map(callable, problem.kernels)):
             raise InputError("Each kernel must be a function k(X, Y), such as kernels.Gaussian(1.0).")
         pools = {id(X): [(kernel, X) for kernel in problem.kernels] for X in problem.inputs}
-        rows, y = _tasks([pools[id(X)] for X in problem.inputs], labels)
+        rows, y, shares = _tasks([pools[id(X)] for X in problem.inputs], labels, weights)
         for t, (X, y_t) in enumerate(zip(problem.inputs, y)):
             if len(X) != len(y_t):
                 raise InputError(f"Task {t} has {len(X)} rows of inputs and {len(y_t)} labels.")
         grid = _factor(rows, y, lambda pair, _: factors.from_kernel(pair[0], pair[1], clip))
-        problem.scales, scaled = [], dict[Factor, Factor]()
-        for column in map(set, zip(*grid)):
-            largest = max(np.einsum("ij,ij->i", f.table, f.table).max() for f in column)
-            problem.scales.append(scale := largest if normalize and largest else 1.0)
-            scaled |= {f: replace(f, table=np.divide(f.table, scale**0.5, out=f.table)) for f in column}
-        problem._design = Design([[scaled[f] for f in row] for row in grid], y)
+        problem.scales = [_normalize(column, shares) if normalize else 1.0 for column in zip(*grid)]
+        problem._design = Design(grid, y, shares)
         return problem
 
     @property
     def labels(self) -> Sequence[np.ndarray]:
-        """As ±1."""
+        """Each task's labels, as ±1."""
         return self._design.labels
 
     @property
     def sizes(self) -> list[int]:
+        """n_t for each task."""
         return [len(y) for y in self.labels]
 
     @property
     def n_tasks(self) -> int:
+        """T."""
         return len(self.labels)
 
     @property
     def n_kernels(self) -> int:
+        """M."""
         return self._design.n_kernels
 
     def design(self, orthogonal: bool = False) -> Design:
         return self._design.orthogonal if orthogonal else self._design
 
     def subset(self, tasks: Sequence[int] | None = None, kernels: Sequence[int] | None = None) -> "Problem":
-        """The problem of some tasks and kernels, with nothing factored again."""
+        """The problem of some tasks and kernels, with nothing factored again.
 
-        def pick(items: Sequence[Any], indices: Sequence[int] | None) -> Sequence[Any]:
+        Args:
+            tasks: The indices of the tasks to keep, or None for all.
+            kernels: The indices of the kernels to keep, or None for all.
+        """
+
+        def pick(items: Sequence[Item], indices: Sequence[int] | None) -> Sequence[Item]:
             if indices is None or not items:
                 return items
             if not len(indices) or not all(0 <= i < len(items) for i in indices):
@@ -103,56 +146,48 @@ class Problem:
 
         problem = copy(self)
         rows = [pick(task.factors, kernels) for task in pick(self._design.tasks, tasks)]
-        problem._design = Design(rows, pick(self.labels, tasks))
+        problem._design = Design(rows, pick(self.labels, tasks), pick(self._design.shares, tasks))
         problem.inputs = pick(self.inputs, tasks)
         problem.kernels, problem.scales = pick(self.kernels, kernels), pick(self.scales, kernels)
         return problem
 
-    def weights(self, alpha: Any) -> list[list[np.ndarray]]:
-        """Anybody's coefficients `alpha[t][m]` as weights Φ'α on the factors."""
+    def coef(self, alpha: ByTask) -> list[list[np.ndarray]]:
+        """Anybody's coefficients as weights Φ'α on the columns of the factors.
+
+        Args:
+            alpha: `alpha[t]` has shape (M, n_t).
+        """
         alpha = _listed(alpha, "alpha")
         if len(alpha) != self.n_tasks:
             raise InputError(f"alpha has {len(alpha)} tasks, and the problem has {self.n_tasks}.")
-        weights = []
+        coef = []
         for t, (task, values) in enumerate(zip(self._design.tasks, alpha)):
-            with _naming(f"alpha for task {t}"):
-                array = factors.real_array(values).astype(float)
-                if array.shape != (self.n_kernels, task.n):
-                    raise InputError(f"it has shape {array.shape}, not {(self.n_kernels, task.n)}.")
-                factors.require_finite(array)
-            weights.append([factor.adjoint(a) for factor, a in zip(task.factors, array)])
-        return weights
+            array = arrays.finite(values, f"alpha for task {t}", (self.n_kernels, task.n))
+            coef.append([factor.adjoint(a) for factor, a in zip(task.factors, array)])
+        return coef
+
+    weights = coef
 
 
-def points(inputs: Any) -> list[np.ndarray]:
+def points(inputs: ByTask) -> list[np.ndarray]:
     """A copy of each task's points as a matrix. Tasks that were given one array still share one."""
     inputs, copies = _listed(inputs, "The inputs"), {}
     for t, values in enumerate(inputs):
         if id(values) not in copies:
-            with _naming(f"The inputs of task {t}"):
-                X = factors.real_array(values).astype(float)
-                if X.ndim != 2:
-                    raise InputError(f"they have shape {X.shape}. Give one n x p matrix for each task.")
-                factors.require_finite(X)
-            copies[id(values)] = X
+            copies[id(values)] = arrays.finite(values, f"The inputs of task {t}", (None, None)).copy()
     return [copies[id(values)] for values in inputs]
 
 
-@contextmanager
-def _naming(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-
-
-def _listed(items: Any, name: str) -> list[Any]:
+def _listed(items: Iterable[Item], name: str) -> list[Item]:
     if not np.iterable(items) or isinstance(items, str | dict):
         raise InputError(f"{name} must be a list, not {type(items).__name__}.")
     return list(items)
 
 
-def _tasks(grid: Any, labels: Any) -> tuple[list[list[Any]], list[np.ndarray]]:
+def _tasks(
+    grid: Iterable[Iterable[Item]], labels: ByTask, weights: ByTask | None
+) -> tuple[list[list[Item]], list[np.ndarray], list[np.ndarray]]:
+    """For each task its kernels, its labels as ±1, and its rows' weights with a sum of 1."""
     rows = [_listed(row, f"The kernels of task {t}") for t, row in enumerate(_listed(grid, "The tasks"))]
     y = signs(_listed(labels, "The labels"))
     if not rows or len(rows) != len(y):
@@ -162,17 +197,42 @@ def _tasks(grid: Any, labels: Any) -> tuple[list[list[Any]], list[np.ndarray]]:
             raise InputError(f"Task {t} has no kernels.")
         if len(row) != len(rows[0]):
             raise InputError(f"Task {t} has {len(row)} kernels, and task 0 has {len(rows[0])}.")
-    return rows, y
+    if weights is None:
+        return rows, y, [np.full(len(y_t), 1 / len(y_t)) for y_t in y]
+    if len(weights := _listed(weights, "The weights")) != len(y):
+        raise InputError(f"Give one array of weights for each of the {len(y)} tasks, not {len(weights)}.")
+    return rows, y, [_shares(w, len(y[t]), f"The weights of task {t}") for t, w in enumerate(weights)]
+
+
+def _shares(weights: ArrayLike, n: int, name: str) -> np.ndarray:
+    w = arrays.finite(weights, name, (n,))
+    if w.min() < 0 or not w.any():
+        raise InputError(
+            f"{name} must be at least 0 and not all zero. They run from {w.min():g} to {w.max():g}."
+        )
+    w = w / w.max()  # so that the sum cannot overflow
+    return w / w.sum()
 
 
 def _factor(
-    rows: list[list[Any]], labels: list[np.ndarray], make: Callable[[Any, int], Factor]
+    rows: list[list[Item]], labels: list[np.ndarray], make: Callable[[Item, int], Factor]
 ) -> list[list[Factor]]:
+    """`make(item, n_t)` for each task and kernel, once for each distinct item."""
     made = {}
-    with blas_threads(max(map(len, labels))):
+    with blas_threads(max(map(len, labels))), within_memory("The kernels", "Use fewer rows or kernels."):
         for t, (row, y) in enumerate(zip(rows, labels)):
             for m, item in enumerate(row):
                 if (id(item), len(y)) not in made:
-                    with _naming(f"In task {t}, kernel {m}"):
+                    try:
                         made[id(item), len(y)] = make(item, len(y))
+                    except InputError as error:
+                        raise InputError(f"In task {t}, kernel {m}: {error}") from None
     return [[made[id(item), len(y)] for item in row] for row, y in zip(rows, labels)]
+
+
+def _normalize(kernel: Sequence[Factor], shares: Sequence[np.ndarray]) -> float:
+    """Divide one kernel's factors, in place, by its largest k(x, x) on a row that counts. Return that."""
+    largest = max(np.einsum("ij,ij->i", f.table, f.table)[w > 0].max() for f, w in zip(kernel, shares)) or 1.0
+    for factor in set(kernel):
+        np.divide(factor.table, largest**0.5, out=factor.table)
+    return float(largest)

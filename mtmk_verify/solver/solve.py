@@ -6,7 +6,7 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from mtmk_verify.errors import ConvergenceWarning, InputError, unknown
+from mtmk_verify.errors import ConvergenceWarning, InputError, unknown, within_memory
 from mtmk_verify.solver.bcgd import BCGD
 from mtmk_verify.solver.certificate import Point, evaluate
 from mtmk_verify.solver.linear.threads import blas_threads
@@ -68,7 +68,7 @@ def _path(
 
     solutions: dict[Penalty, Solution] = {}
     solver: Newton | BCGD | None = None
-    with blas_threads(max(problem.sizes)):
+    with blas_threads(max(problem.sizes)), within_memory("The solver", "Use fewer rows or kernels."):
         for penalty in sorted(set(penalties), key=lambda p: (p.lambda2, p.lambda1, p.lambda3), reverse=True):
             design = problem.design(orthogonal=penalty.lambda1 > 0 or problem.design().tall)
             if last is None:

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -72,15 +72,18 @@ class Task:
 
 
 class Design:
-    def __init__(self, factors: Sequence[Sequence[Factor]], labels: Sequence[np.ndarray]) -> None:
-        self.labels, self.n_kernels = labels, len(factors[0])
+    """The map, with the labels as ±1 and the weights of the rows, which sum to 1 in each task."""
+
+    def __init__(
+        self, factors: Sequence[Sequence[Factor]], labels: Sequence[np.ndarray], shares: Sequence[np.ndarray]
+    ) -> None:
+        self.labels, self.shares, self.n_kernels = labels, shares, len(factors[0])
         keys = [(tuple(row), len(y)) for row, y in zip(factors, labels)]
         distinct = {key: Task(*key) for key in set(keys)}
         self.tasks = [distinct[key] for key in keys]
         sizes = [task.n for task in self.tasks]
         self.rows, self.coordinates = _slices(sizes), _slices([task.width for task in self.tasks])
-        self.y = np.concatenate(labels)
-        self.weight = np.repeat(1 / np.array(sizes), sizes)  # 1/n_t, for each row
+        self.y, self.weight = np.concatenate(labels), np.concatenate(shares)
         kernels = np.arange(self.n_kernels)
         self.kernel = np.concatenate([kernels.repeat(task.ranks) for task in self.tasks])  # of a coordinate
         self._recent: dict[tuple[int, ...], Design] = {}
@@ -105,7 +108,9 @@ class Design:
         kept = tuple(keep.nonzero()[0].tolist())
         recent = self._recent  # a solver asks for the same few again and again
         if (design := recent.get(kept)) is None:
-            design = Design([[task.factors[m] for m in kept] for task in self.tasks], self.labels)
+            design = Design(
+                [[task.factors[m] for m in kept] for task in self.tasks], self.labels, self.shares
+            )
             for part, whole in zip(design.tasks, self.tasks):
                 part.borrow(whole, keep)
             self._recent = dict([*recent.items()][-2:]) | {kept: design}
@@ -113,7 +118,12 @@ class Design:
 
     @cached_property
     def orthogonal(self) -> "Design":
-        return Design([[factor.orthogonal for factor in task.factors] for task in self.tasks], self.labels)
+        """The same problem, in coordinates where |f_m|_n = |Dβ_m| for a diagonal D."""
+        rotated = cache(lambda factor, weight: factor.orthogonal(np.frombuffer(weight)))
+        rows = zip(self.tasks, (weight.tobytes() for weight in self.shares))
+        return Design(
+            [[rotated(f, key) for f in task.factors] for task, key in rows], self.labels, self.shares
+        )
 
     @cached_property
     def spectrum(self) -> np.ndarray:

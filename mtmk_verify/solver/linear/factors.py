@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from mtmk_verify import arrays
 from mtmk_verify.errors import InputError, require_memory
 from mtmk_verify.solver.kernels import Kernel, KernelFunction
 
@@ -32,7 +33,7 @@ class Factor:
     index: np.ndarray | None = None
     rotation: np.ndarray | None = None
     pivots: np.ndarray | None = None  # rows that make the table lower triangular
-    spectrum: np.ndarray | None = None  # diagonal of Φ'Φ/n, when the columns are orthogonal
+    spectrum: np.ndarray | None = None  # the mean square of each column, when they are orthogonal
 
     @cached_property
     def rank(self) -> int:
@@ -73,52 +74,34 @@ class Factor:
         """The lower triangle of ΦΦ', in LAPACK's packed order."""
         return lapack.dtrttp(blas.dsyrk(1.0, self.rows(), lower=True), uplo="L")[0]
 
-    @cached_property
-    def orthogonal(self) -> "Factor":
-        """The same kernel with orthogonal columns."""
-        root, n = self.table, len(self.table if self.index is None else self.index)
+    def orthogonal(self, weight: np.ndarray) -> "Factor":
+        """The same kernel, with columns that are orthogonal when the rows have these weights."""
         if self.index is not None:
-            root = root * np.sqrt(np.bincount(self.index, minlength=len(root)))[:, None]
+            weight = np.bincount(self.index, weight, len(self.table))
+        root = self.table * np.sqrt(weight)[:, None]
         if 0 < self.rank <= len(root):
             values, vectors = np.linalg.eigh(root.T @ root)
             if values[0] > 1e-9 * values[-1]:  # else squaring has lost the small ones
-                return replace(self, rotation=vectors, spectrum=values / n)
+                return replace(self, rotation=vectors, spectrum=values)
         _, singular, vectors = np.linalg.svd(root, full_matrices=False)
         keep = singular > 4 * EPS * singular.max(initial=0)
-        return replace(self, rotation=vectors[keep].T, spectrum=singular[keep] ** 2 / n)
-
-
-def real_array(values: Any) -> np.ndarray:
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind not in "biufO":
-            raise TypeError(f"its entries have type {array.dtype}")
-        return array if array.dtype.kind == "f" else array.astype(float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"it is not a dense rectangular array of real numbers ({error}).") from error
-
-
-def require_finite(array: np.ndarray) -> None:
-    if not np.isfinite(array).all():
-        where = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
-        raise InputError(f"entry {where} is {array[where]}; NaN and inf are not allowed.")
+        return replace(self, rotation=vectors[keep].T, spectrum=singular[keep] ** 2)
 
 
 def from_features(features: Any, n: int) -> Factor:
     index = np.asarray(features.index) if isinstance(features, Lookup) else None
-    table = real_array(features if index is None else features.table).astype(float, copy=False)
+    table = arrays.finite(features if index is None else features.table, "the features")
     if table.ndim != 2 or (table.shape[:1] if index is None else index.shape) != (n,):
         shape = table.shape if index is None else index.shape + table.shape[1:]
         raise InputError(f"the features have shape {shape}, but {n} labels need ({n}, r).")
     if index is not None and (index.dtype.kind not in "iu" or index.min() < 0 or index.max() >= len(table)):
         raise InputError(f"the index must hold whole numbers from 0 to {len(table) - 1}.")
-    require_finite(table)
     return Factor(table, None if index is None else index.astype(np.intp, copy=False))
 
 
 def from_gram(gram: Any, n: int, clip: bool) -> Factor:
     """Pivoted Cholesky on the unit-diagonal form, so that rows of small scale keep their digits."""
-    K = real_array(gram)
+    K = arrays.real(gram, "the Gram matrix")
     if K.shape != (n, n):
         raise InputError(
             f"the Gram matrix has shape {K.shape}, but {n} labels need ({n}, {n}). "
@@ -152,7 +135,7 @@ def _rounding(n: int) -> float:
 
 def _from_eigenvalues(K: np.ndarray, clip: bool) -> Factor:
     """The slow route, for a matrix that is noisy or wrong."""
-    require_finite(K)
+    arrays.require_finite(K, "the Gram matrix")
     tolerance = max(float(np.finfo(K.dtype).eps), EPS) ** (2 / 3)
     K = K.astype(float)
     i, j = np.unravel_index(np.abs(K - K.T).argmax(), K.shape)
@@ -179,7 +162,7 @@ def from_kernel(kernel: KernelFunction, X: np.ndarray, clip: bool) -> Factor:
     n = len(X)
     if isinstance(kernel, Kernel) and kernel.definite:
         clip, diagonal = True, kernel.diagonal(X)  # any negative eigenvalue is rounding
-        require_finite(diagonal)
+        arrays.require_finite(diagonal, "the diagonal of the Gram matrix")
         scale = np.where(diagonal > 0, diagonal, 1)
         left, columns, pivots = diagonal / scale, np.empty((min(n // 8, 512), n)), list[int]()
         for rank in range(len(columns)):

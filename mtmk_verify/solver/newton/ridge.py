@@ -12,7 +12,7 @@ import numpy as np
 
 from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.newton import systems
-from mtmk_verify.solver.objective import Penalty, loss, residual
+from mtmk_verify.solver.objective import Penalty, loss, misses
 
 ROUNDING = 1e-13  # of the objective
 
@@ -60,9 +60,10 @@ class Ridge:
         def objective(beta: np.ndarray, f: np.ndarray) -> float:
             return loss(design, f) + float((R * beta).dot(beta)) / 2 + fixed
 
-        u, value = residual(design, centre), objective(beta, f)
+        p, value, signed = misses(design, centre), objective(beta, f), design.weight * design.y
         for _ in range(50):
-            W = np.abs(u) * np.maximum(1 - np.abs(u) / design.weight, 1e-12) + 1e-200
+            W = design.weight * p * np.maximum(1 - p, 1e-12) + 1e-200
+            u = signed * p
             pull, solvers = u - W * (f - centre), []
             step, change, t = np.empty_like(beta), np.empty_like(f), 1.0
             for task, rows, at in zip(design.tasks, design.rows, design.coordinates):
@@ -77,8 +78,8 @@ class Ridge:
                 break
 
             # How far the expansion missed says what further steps could gain.
-            expected, centre, u = u - W * (f - centre), f, residual(design, f)
-            miss = np.abs(u - expected)
+            expected, centre, p = u - W * (f - centre), f, misses(design, f)
+            miss = np.abs(signed * p - expected)
             if t == 1 and miss.dot(miss / (W + miss)) <= max(0.2 * abs(to_beat - value), 1e-20 * value):
                 break
         return Fit(beta, value, solvers)
