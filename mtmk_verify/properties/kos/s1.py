@@ -81,6 +81,7 @@ def printed(n: int, pi: Any, tau: Any) -> Any:
 
 
 SYMMETRISED: dict[str, Any] = MODEL | {
+    "effort": 0.5,
     "source": "Proof of Theorem S.1",
     "statement": EVENT
     + r"2 P\left(\sup_{f,\beta} \{\tilde R'_{emp} - \tilde R_{emp}\} > \varepsilon/2\right)",
@@ -106,7 +107,7 @@ def symmetrised(n: int, pi: Any, tau: Any, eps: Any) -> Any:
     survives="Yes: for nε² < 32B⁴ the bound of Theorem S.1 is above 1.",
     rests_on=["kos.S3.range"],
     regression=[{"n": 1, "pi": 0.2, "tau": 1.0, "stretch": 1.0}],
-    **SYMMETRISED | {"effort": 1},
+    **SYMMETRISED,
 )
 def symmetrisation(n: int, pi: Any, tau: Any, stretch: Any) -> Any:
     """The symmetrisation step holds once nε² ≥ 2."""

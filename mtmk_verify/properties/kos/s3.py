@@ -21,6 +21,7 @@ from mtmk_verify.properties.kos.models.setting import (
 EVENT = r"P\left(\tilde R_{emp}(\tilde f, \tilde\beta) - R(f^*, \beta^*) > \varepsilon\right) \le "
 BOUND = r"2 e^{-n\varepsilon^2/(16 B^4)}"
 PAIR: dict[str, Any] = {"f": st.floats(-1, 1), "beta": st.floats(-1, 1)}
+_LARGER: dict[str, Any] = ANY_LAW | {"n": st.integers(1, 400)}
 
 
 def overshoot(n: int, pi: Any, tau: Any, x: Any) -> tuple[Any, Any]:
@@ -43,7 +44,7 @@ def bound(n: Any, B: Any, eps: Any) -> Any:
     rests_on=["kos.S3.hoeffding"],
     bites=mv.Bites(lambda n: bound(n, 2, 0.1), "B = 2, ε = 0.1"),
     effort=0.2,
-    **ANY_LAW | {"n": st.integers(1, 400)},
+    **_LARGER,
 )
 def theorem(n: int, pi: Any, tau: Any, x: Any) -> Any:
     """Theorem S.3 as printed.

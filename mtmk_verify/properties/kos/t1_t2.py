@@ -31,7 +31,7 @@ mv.unchecked(
 
 def split_claims(theorem: int, parts: int) -> None:
     """The proof splits ε into `parts`, and then quotes the bound of Theorem S.1 at ε itself."""
-    shared = {
+    shared: dict[str, Any] = {
         "source": f"Proof of Theorem {theorem}",
         "hypotheses": "b(n, ε) is the bound of Theorem S.1, less the factor exp(Cτ²/ε²), whose C is free.",
         "n": some.scales(1, 1e9, integers=True),
