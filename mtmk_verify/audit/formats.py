@@ -18,8 +18,13 @@ from mtmk_verify.audit.kos import KOSCase
 from mtmk_verify.audit.mtmk import MTMKCase
 from mtmk_verify.audit.verdict import Audit, Case, Trial
 from mtmk_verify.errors import InputError, require_memory, unknown
-from mtmk_verify.external.solvers import ANSWER, ARGUMENTS
 from mtmk_verify.external.worker import plain
+
+ARGUMENTS = {
+    "mtmk": ("grams", "labels", "lambda1", "lambda2", "lambda3"),
+    "sparse-kos": ("X", "y", "sigma2", "gamma", "lambda"),
+}
+ANSWER = {"mtmk": "alpha", "sparse-kos": "weights"}
 
 
 def _scalar(value: Any) -> Any:

@@ -14,7 +14,7 @@ from mtmk_verify.audit.problems import CELLS, Cell
 from mtmk_verify.audit.search import Search
 from mtmk_verify.audit.verdict import Audit, Trial, attempt
 from mtmk_verify.errors import InputError, unknown
-from mtmk_verify.external.solvers import TIMEOUT, Function, Program, PythonFile, load_solver
+from mtmk_verify.external.solvers import TIMEOUT, Contract, Function, Program, PythonFile, load_solver
 
 TOLERANCE = 1e-4
 MOST_EXAMPLES = 1000
@@ -59,7 +59,8 @@ def audit_solver(
     if case and model and model != case.model:
         raise InputError(f"The problem is of model {case.model}, not {model}.")
     model = case.model if case else model or "mtmk"
-    runner = load_solver(solver, command, timeout=timeout, python=python, model=model)
+    contract = Contract(model, formats.ARGUMENTS[model], formats.ANSWER[model])
+    runner = load_solver(solver, command, contract=contract, timeout=timeout, python=python)
     try:
         if case:
             audit = _single(Trial(case, *attempt(runner, case, tol)), tol)

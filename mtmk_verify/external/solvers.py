@@ -1,8 +1,8 @@
 """Users' solvers as plain callables, whatever they are written in and however they misbehave.
 
-Each is called like the function it stands for, `f(grams, labels, lambda1, lambda2, lambda3)` or
-`f(X, y, sigma2, gamma, lam)`, and hands the solver copies. It returns the answer as nested lists, unchecked,
-raises NotImplementedError if the solver declines, and raises SolverError if it crashes or hangs.
+Each is called with the arguments that its `Contract` names, and hands the solver copies. It returns the
+answer as nested lists, unchecked. It raises NotImplementedError if the solver declines, SolverError if the
+solver crashes or hangs, and InputError if the solver cannot be called at all.
 """
 
 import contextlib
@@ -10,31 +10,51 @@ import io
 import json
 import multiprocessing
 import os
+import re
 import shlex
 import shutil
 import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mtmk_verify import files
 from mtmk_verify.errors import InputError, unknown
 from mtmk_verify.external import worker
 from mtmk_verify.external.process import Child
+from mtmk_verify.external.sources import is_local, source_files
 
 TIMEOUT = 30.0  # seconds for one problem
 IMPORT_TIMEOUT = 60.0
-DECLINED = 69  # the exit status with which a program declines a penalty
-ARGUMENTS = {
-    "mtmk": ("grams", "labels", "lambda1", "lambda2", "lambda3"),
-    "sparse-kos": ("X", "y", "sigma2", "gamma", "lambda"),
-}
-ANSWER = {"mtmk": "alpha", "sparse-kos": "weights"}
+DECLINED = 69  # the exit status with which a program declines a problem
+
+
+@dataclass(frozen=True)
+class Contract:
+    """How a solver is called."""
+
+    model: str  # a program finds this name in its problem file
+    arguments: tuple[str, ...]
+    answer: str | None = None  # the one key to keep, if the solver answers with a table
+    by_name: bool = False  # a function that has all the names gets keywords, so their order is free
+
+    def table(self, values: Sequence[object]) -> dict[str, object]:
+        return dict(zip(self.arguments, values, strict=True))
+
+    def select(self, answer: Any, output: str) -> Any:
+        if self.answer is None or not isinstance(answer, dict):
+            return answer
+        if self.answer not in answer:
+            raise SolverError(f"The solution has no key {self.answer!r}.", output)
+        return answer[self.answer]
+
+
+_MTMK = Contract("mtmk", ("grams", "labels", "lambda1", "lambda2", "lambda3"), "alpha")
 
 
 class SolverError(RuntimeError):
@@ -55,6 +75,8 @@ def _hang(timeout: float, output: str) -> HangError:
 
 def _unpack(status: str, value: Any, output: str) -> Any:
     """The answer in a reply of `worker.attempt`."""
+    if status == "signature":
+        raise InputError(f"The solver {value}")
     if status == "declined":
         raise NotImplementedError(value)
     if status == "crash":
@@ -67,14 +89,14 @@ class Program:
     """An outside program, started once for each problem with two paths appended: problem and solution."""
 
     words: tuple[str, ...]
+    contract: Contract
     timeout: float = TIMEOUT
-    model: str = "mtmk"
 
-    def __call__(self, *values: Any) -> Any:
+    def __call__(self, *values: object) -> Any:
         with tempfile.TemporaryDirectory() as folder:
             problem, solution = Path(folder, "problem.json"), Path(folder, "solution.json")
-            table = dict(zip(ARGUMENTS[self.model], worker.plain(values)))
-            problem.write_text(json.dumps({"model": self.model, **table}))
+            table = worker.plain(self.contract.table(values))
+            problem.write_text(json.dumps({"model": self.contract.model, **table}))
             with contextlib.closing(Child([*self.words, str(problem), str(solution)])) as child:
                 status, output = child.wait(self.timeout), child.output()
             if status is None:
@@ -86,14 +108,27 @@ class Program:
             if not solution.exists():
                 raise SolverError("The program wrote no solution file (its last argument).", output)
             try:
-                return files.read(solution)[ANSWER[self.model]]
+                return self.contract.select(files.read(solution), output)
             except InputError as error:
                 raise SolverError(str(error).replace(str(solution), "the solution file"), output) from None
-            except KeyError as key:
-                raise SolverError(f"The solution file has no key {key}.", output) from None
+
+    def sources(self) -> list[Path]:
+        """The files that the command names, and those that they import or include."""
+        return source_files(
+            Path(word) for word in self.words if os.path.isfile(word) and is_local(Path(word))
+        )
+
+    def close(self) -> None:
+        """Nothing outlives a call."""
 
 
-_workers: dict[object, tuple[Child, Connection]] = {}
+class _Worker(NamedTuple):
+    child: Child
+    connection: Connection
+    loaded: dict[str, list[str]]  # its functions, the files that it has imported, and its search path
+
+
+_workers: dict[object, _Worker] = {}
 
 
 @dataclass(frozen=True)
@@ -102,6 +137,7 @@ class PythonFile:
 
     path: Path
     name: str
+    contract: Contract
     timeout: float = TIMEOUT
     python: str = sys.executable
 
@@ -110,31 +146,41 @@ class PythonFile:
         """Copies share a worker, so that a study imports the file once; threads and processes do not."""
         return self, os.getpid(), threading.get_ident()
 
-    def __call__(self, *values: Any) -> Any:
-        self.start()
+    def __call__(self, *values: object) -> Any:
+        connection = self.start().connection
         with contextlib.suppress(ConnectionError):  # the reply says how it ended
-            _workers[self._key][1].send(worker.plain(values))
-        return _unpack(*self._reply(self.timeout))
+            connection.send((worker.pack(self.contract.table(values)), self.contract.by_name))
+        status, value, output = self._reply(self.timeout)
+        return self.contract.select(_unpack(status, value, output), output)
 
-    def start(self) -> None:
+    def start(self) -> _Worker:
         """Import the file, unless that is done. A file that cannot be imported is bad input."""
         if self._key in _workers:
-            return
+            return _workers[self._key]
         ours, theirs = multiprocessing.Pipe()
         with theirs:
             words = [self.python, "-Bu", worker.__file__, str(self.path), self.name, str(theirs.fileno())]
-            _workers[self._key] = Child(words, keep=[theirs.fileno()]), ours
+            started = _workers[self._key] = _Worker(Child(words, keep=[theirs.fileno()]), ours, {})
         try:
-            functions = _unpack(*self._reply(max(self.timeout, IMPORT_TIMEOUT)))
+            started.loaded.update(_unpack(*self._reply(max(self.timeout, IMPORT_TIMEOUT))))
         except SolverError as error:
             self.close()
             raise InputError(f"Cannot import {self.path}.\n{error.output.strip() or error}") from None
-        if self.name not in functions:
+        if self.name not in started.loaded["functions"]:
             self.close()
-            raise InputError(f"{self.path}: {unknown('function', self.name, functions)}")
+            raise InputError(f"{self.path}: {unknown('function', self.name, started.loaded['functions'])}")
+        return started
+
+    def sources(self) -> list[Path]:
+        """The file and the user's own modules that it imports, now or inside a function."""
+        self.close()  # an earlier process may hold earlier code
+        with contextlib.closing(self):
+            loaded = self.start().loaded
+        imported = filter(is_local, (Path(file).resolve() for file in loaded["files"]))
+        return source_files([self.path, *imported], loaded["path"])
 
     def _reply(self, timeout: float) -> tuple[str, Any, str]:
-        child, connection = _workers[self._key]
+        child, connection, _ = _workers[self._key]
         try:
             if not connection.poll(timeout):
                 raise _hang(timeout, child.output())
@@ -149,8 +195,10 @@ class PythonFile:
         return status, value, child.output()
 
     def close(self) -> None:
-        for part in _workers.pop(self._key, ()):
-            part.close()
+        """End the process. The next call starts another, which remembers nothing."""
+        if ended := _workers.pop(self._key, None):
+            ended.child.close()
+            ended.connection.close()
 
 
 class _Alarm(BaseException):
@@ -179,31 +227,46 @@ class Function:
     """A function object, run in this process, where a debugger can reach it."""
 
     function: Callable[..., Any]
+    contract: Contract
     timeout: float = TIMEOUT
 
-    def __call__(self, *values: Any) -> Any:
-        printed = io.StringIO()
+    def __call__(self, *values: object) -> Any:
+        printed, packed = io.StringIO(), worker.pack(self.contract.table(values))
         try:
             with (
                 contextlib.redirect_stdout(printed),
                 contextlib.redirect_stderr(printed),
                 _time_limit(self.timeout),
             ):
-                status, value = worker.attempt(self.function, worker.plain(values))
+                status, value = worker.attempt(self.function, packed, self.contract.by_name)
         except _Alarm:
             raise _hang(self.timeout, printed.getvalue()) from None
-        return _unpack(status, value, printed.getvalue())
+        return self.contract.select(_unpack(status, value, printed.getvalue()), printed.getvalue())
+
+    def close(self) -> None:
+        """The function belongs to the caller."""
+
+
+Solver = Program | PythonFile | Function
 
 
 def load_solver(
     solver: str | Callable[..., Any] | None = None,
     command: str | None = None,
     *,
+    contract: Contract = _MTMK,
     timeout: float = TIMEOUT,
     python: str | None = None,
-    model: str = "mtmk",
-) -> Program | PythonFile | Function:
-    """The callable for a function, for "FILE.py:FUNCTION", or for a command, which no shell sees."""
+) -> Solver:
+    """A user's solver as a callable.
+
+    Args:
+        solver: A function, or "FILE.py:FUNCTION".
+        command: Instead, "PROGRAM ARGS". It is split as a shell would split it, but no shell runs it.
+        contract: How the solver is called.
+        timeout: Seconds for one call.
+        python: Another interpreter for FILE.py.
+    """
     if (solver is None) == (command is None):
         raise InputError('Give either a solver, as FILE.py:FUNCTION, or a command, as "PROGRAM ARGS".')
     if not 0 < timeout <= 1e6:
@@ -211,19 +274,42 @@ def load_solver(
     if python and not isinstance(solver, str):
         raise InputError("An interpreter (--python) goes only with a solver given as FILE.py:FUNCTION.")
     if callable(solver):
-        return Function(solver, timeout)
+        return Function(solver, contract, timeout)
     if command is not None:
         try:
             program, *arguments = shlex.split(command) or [""]
         except ValueError as error:
             raise InputError(f"Cannot split the command {command!r}: {error}.") from None
-        return Program((_find(program), *arguments), timeout, model)
-    file, _, name = str(solver).rpartition(":")
+        return Program((_find(program), *arguments), contract, timeout)
+    path, name = split_name(str(solver), "solver", "FUNCTION")
+    return PythonFile(path, name, contract, timeout, _interpreter(python) if python else sys.executable)
+
+
+def split_name(text: str, what: str, part: str) -> tuple[Path, str]:
+    """The file, which must exist, and the name in "FILE.py:NAME"."""
+    file, _, name = text.rpartition(":")
     if not file.endswith(".py") or not name:
-        raise InputError(f"Name the solver as FILE.py:FUNCTION, not {solver!r}.")
+        raise InputError(f"Name the {what} as FILE.py:{part}, not {text!r}.")
     if not Path(file).is_file():
         raise InputError(f"There is no file {file}.")
-    return PythonFile(Path(file).resolve(), name, timeout, _find(python or sys.executable))
+    return Path(file).resolve(), name
+
+
+def _interpreter(python: str) -> str:
+    """The path of `python`, once it has shown that it can run the worker."""
+    probe = "import sys; print('%d.%d' % sys.version_info[:2]); import numpy"  # valid in Python 2 as well
+    oldest, python = ".".join(map(str, worker.OLDEST_PYTHON)), _find(python)
+    with contextlib.closing(Child([python, "-c", probe])) as child:
+        status, output = child.wait(IMPORT_TIMEOUT), child.output().strip()
+    if not (version := re.search(r"^(\d+)\.(\d+)$", output, re.MULTILINE)):
+        raise InputError(
+            f"{python} did not give its version; --python needs Python {oldest} or later.\n{output}"
+        )
+    if tuple(map(int, version.groups())) < worker.OLDEST_PYTHON:
+        raise InputError(f"{python} is Python version {version[0]}, and --python needs {oldest} or later.")
+    if status != 0:
+        raise InputError(f"{python} cannot import NumPy, which --python needs.\n{output}")
+    return python
 
 
 def _find(program: str) -> str:

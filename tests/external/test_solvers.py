@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -79,9 +80,9 @@ def test_a_program_that_ends_leaves_no_child():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a subreaper")
-def test_the_command_line_ends_daemons(examples, tmp_path):
+def test_the_command_line_ends_daemons(tmp_path):
     command = "sh -c 'setsid sleep 60 & echo $! > pid; sleep 0.2'"
-    words = ["audit", examples / "audit_problem.json", "--command", command]
+    words = ["audit", Path(__file__).parents[2] / "examples/audit_problem.json", "--command", command]
     assert subprocess.run([sys.executable, "-m", "mtmk_verify", *words], cwd=tmp_path).returncode == 1
     assert ended(int((tmp_path / "pid").read_text()))
 
