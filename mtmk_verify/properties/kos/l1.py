@@ -25,7 +25,9 @@ def minimiser(Q: Any, beta: Any, lam: Any) -> Any:
 
 def gain_and_cost(Q: Any, beta: Any, lam: Any, w: Any) -> tuple[Any, Any]:
     """f(w) = cost − gain, and f(0) = 0."""
-    return beta @ w, w @ Q @ w / 2 + lam / 2 * np.sum(abs(w))
+    gain, cost = beta @ w, w @ Q @ w / 2 + lam / 2 * np.sum(abs(w))
+    mv.note(**{"λ": lam, "β'w": gain, "½ w'Qw + (λ/2)|w|₁": cost, "f(w)": cost - gain})
+    return gain, cost
 
 
 @mv.claim(
@@ -60,9 +62,11 @@ def converse(Q: Any, beta: Any, multiple: Any) -> Any:
 
 @mv.claim(
     "kos.L1.unique",
-    hypotheses="Q is positive semi-definite, and λ = multiple · 2|β|∞.",
+    hypotheses="f(w) = ½ w'Qw − β'w + (λ/2)|w|₁ on [−1, 1]^p. "
+    "Q is positive semi-definite, and λ = multiple · 2|β|∞.",
     statement=r"\lambda \ge 2 \|\beta\|_\infty \implies " + ONLY_ZERO,
     expected="refuted",
+    fault="remark",
     repair="Ask for λ > 2|β|∞, or say “a minimising w”.",
     survives="Yes: the lemma only sets the top of the grid for λ, and neither theorem uses it.",
     regression=[{"Q": np.zeros((1, 1)), "beta": np.ones(1), "multiple": 1.0, "w": np.ones(1)}],
@@ -71,7 +75,10 @@ def converse(Q: Any, beta: Any, multiple: Any) -> Any:
     **PROBLEM,
 )
 def unique(Q: Any, beta: Any, multiple: Any, w: Any) -> Any:
-    """Zero is the only minimiser, as the words “the minimizing w” suggest."""
+    """Zero is the only minimiser.
+
+    The lemma says “the minimizing w”, but its proof claims only that a minimum occurs at zero, which is true.
+    """
     mv.assume(np.any(w != 0) and np.any(beta != 0))
     return mv.lt(*gain_and_cost(Q, beta, multiple * 2 * np.max(abs(beta)), w))
 

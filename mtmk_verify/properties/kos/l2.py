@@ -73,7 +73,10 @@ def with_any_inverse(K: Any, gamma: Any, Z: Any) -> tuple[Any, Any]:
     """M and the projector P onto the range of A. The generalised inverses of S are S⁺ + Z − PZP."""
     A = centre(K)
     P = A @ mv.pinv(A)
-    return (mv.pinv(A @ A + len(K) * gamma * A) + Z - P @ Z @ P) @ A, P
+    S = A @ A + len(K) * gamma * A
+    G = mv.pinv(S) + Z - P @ Z @ P
+    mv.note(**{"A = CKC": A, "S = A² + nγA": S, "G, with SGS = S": G, "M = GA": G @ A})
+    return G @ A, P
 
 
 ANY_INVERSE: dict[str, Any] = {
@@ -90,13 +93,17 @@ ANY_INVERSE: dict[str, Any] = {
     "kos.L2.any-inverse",
     statement=BOUND % "-",
     expected="refuted",
+    fault="remark",
     repair="Take the Moore-Penrose inverse, or project M onto the range of CKC.",
     survives="Yes: every generalised inverse gives the same f̂, so Lemma 3 may use the Moore-Penrose one.",
     regression=[{"K": np.eye(2), "gamma": 2.0, "Z": np.diag([0.4, 0])}],
     **ANY_INVERSE,
 )
 def any_inverse(K: Any, gamma: Any, Z: Any) -> Any:
-    """Lemma 2 with any generalised inverse, as the printed superscript allows."""
+    """Lemma 2 with any generalised inverse.
+
+    The printed superscript allows this reading, but the proof plainly means the Moore-Penrose inverse.
+    """
     M, _ = with_any_inverse(K, gamma, Z)
     return mv.leq(mv.operator_norm(M), 1 / (len(K) * gamma))
 

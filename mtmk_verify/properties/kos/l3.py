@@ -19,6 +19,7 @@ FIT: dict[str, Any] = {
     "features": some.factors(ROWS, st.integers(1, 3)),
     "y": some.labels(ROWS),
     "gamma": some.scales(1e-6, 1e4),
+    "effort": 0.6,
 }
 
 
@@ -41,10 +42,21 @@ def kappa_of(features: Any) -> Any:
 
 
 @mv.claim(
-    "kos.L3", statement=r"\|\hat f\|_H \le 1/\sqrt{\gamma}", rests_on=["kos.L7.moments"], sharp=0.5, **FIT
+    "kos.L3",
+    statement=r"\|\hat f\|_H \le 1/\sqrt{\gamma}",
+    rests_on=["kos.L7.moments"],
+    sharp=0.5,
+    copies=st.sampled_from([1, 5]),
+    halvings=st.integers(0, 20),
+    **FIT,
 )
-def root_gamma(features: Any, y: Any, gamma: Any) -> Any:
-    """The norm of f̂ is at most 1/√γ."""
+def root_gamma(features: Any, y: Any, gamma: Any, copies: int, halvings: int) -> Any:
+    """The norm of f̂ is at most 1/√γ.
+
+    For larger n each point comes in `copies`. For smaller γ, the features and √γ are halved together.
+    """
+    features, y = np.repeat(features, copies, axis=0) / 2**halvings, np.repeat(y, copies)
+    gamma = gamma / 4**halvings
     return mv.leq(fitted_norm(features, y, gamma), 1 / np.sqrt(gamma))
 
 

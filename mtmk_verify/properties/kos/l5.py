@@ -1,5 +1,6 @@
 """Lemma 5: the union bound over the nets, with Hoeffding's inequality for each member."""
 
+import functools
 import itertools
 import math
 from typing import Any
@@ -11,7 +12,8 @@ import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
 from mtmk_verify.properties.kos.models.setting import (
     every_tail,
-    tail_at,
+    noted_tail,
+    shares,
 )
 
 SIZES: dict[str, Any] = {"B": some.scales(1, 10), "eps": some.scales(1e-2, 1e4)}
@@ -43,6 +45,7 @@ def signed_means(B: Any, gaps: Any) -> tuple[Any, Any]:
     "kos.L5.hoeffding",
     statement=HOEFFDING % 128,
     expected="refuted",
+    fault="error",
     repair="Put 512 for 128: each ψ_i ranges over an interval of length 8B², not 4B².",
     survives="Yes: Theorems 1 and 2 leave the constant in the exponent unspecified.",
     rests_on=["kos.S3.range"],
@@ -51,14 +54,34 @@ def signed_means(B: Any, gaps: Any) -> tuple[Any, Any]:
 )
 def hoeffding(B: Any, gaps: Any, eps: Any) -> Any:
     """The Hoeffding step, with the printed constant 128."""
-    return mv.tail(tail_at(eps / 4, *signed_means(B, gaps)), np.exp(-len(gaps) * eps**2 / (128 * B**4)))
+    mv.note(**{"n": len(gaps), "|ψ_i|": abs(4 * B**2 * gaps), "ε/4": eps / 4})
+    probability = noted_tail(eps / 4, "mean ψ_i", *signed_means(B, gaps))
+    return mv.tail(probability, np.exp(-len(gaps) * eps**2 / (128 * B**4)))
 
 
-@mv.claim("kos.L5.hoeffding.repaired", statement=HOEFFDING % 512, effort=0.5, B=SIZES["B"], **SIGNS)
-def hoeffding_repaired(B: Any, gaps: Any) -> Any:
-    """The Hoeffding step with 512, for every ε > 0."""
-    means, masses = signed_means(B, gaps)
-    return every_tail(4 * means, masses, lambda eps: np.exp(-len(gaps) * eps**2 / (512 * B**4)))
+@mv.claim(
+    "kos.L5.hoeffding.repaired",
+    statement=HOEFFDING % 512,
+    effort=0.3,
+    B=SIZES["B"],
+    n=some.scales(1, 200, integers=True),
+    **SIGNS,
+)
+def hoeffding_repaired(B: Any, gaps: Any, n: int) -> Any:
+    """The Hoeffding step with 512, for every ε > 0.
+
+    It is checked on the given gaps, and on n gaps of 1. As n grows, those need the full 512.
+    """
+    share, binomial = shares(n, 1 / 2)
+    laws = [(len(gaps), *signed_means(B, gaps)), (n, 4 * B**2 * (2 * share - 1), binomial)]
+    return [
+        every_tail(4 * means, masses, functools.partial(repaired_bound, size, B))
+        for size, means, masses in laws
+    ]
+
+
+def repaired_bound(n: int, B: Any, eps: Any) -> Any:
+    return np.exp(-n * eps**2 / (512 * B**4))
 
 
 @mv.claim(
@@ -67,6 +90,7 @@ def hoeffding_repaired(B: Any, gaps: Any) -> Any:
     hypotheses="K is the size of the smallest ε/c-net of I_τ = [−B, B], with c = 64B.",
     statement=r"K \le 1 + 2B/\varepsilon",
     expected="refuted",
+    fault="error",
     repair="The count is for radius ε, but the net has radius ε/c. It takes ⌊64B²/ε⌋ + 1 points.",
     survives="Yes: N_ε grows by a factor of at most 32B, which the constants of Theorems 1 and 2 absorb.",
     regression=[{"B": 2.0, "eps": 1.0}],
@@ -78,6 +102,7 @@ def net(B: Any, eps: Any) -> Any:
     K open intervals of length 2ε/c cover [−B, B] only if their total length is above 2B.
     """
     c = 64 * B
+    mv.note(**{"c": c, "the radius ε/c": eps / c, "the length of I_τ": 2 * B})
     return mv.leq(math.floor(2 * B / (2 * eps / c)) + 1, 1 + 2 * B / eps)
 
 

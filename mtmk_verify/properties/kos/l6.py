@@ -11,8 +11,8 @@ from mtmk_verify.properties.kos.models.setting import (
     ANY_LAW,
     PRIORS,
     every_tail,
+    noted_tail,
     shares,
-    tail_at,
     theta,
     theta_norm,
 )
@@ -26,6 +26,7 @@ PRINTED: dict[str, Any] = {
     "source": "Lemma 6",
     "hypotheses": "π = ½, C1 = 10 and C2 = 1/100. Samples that lack a class do not count against the bound.",
     "expected": "refuted",
+    "fault": "error",
     "survives": "Yes: Theorem S.4 needs only small ε, where the repair has the printed form.",
     "n": some.scales(2, 1000, integers=True),
     "eps": some.scales(0.1, 100),
@@ -51,7 +52,9 @@ def root_error(share: Any, pi: Any) -> Any:
 
 def printed(error: Any, n: int, eps: Any) -> Any:
     share, masses = shares(n, 1 / 2, both_classes=True)
-    return mv.tail(tail_at(eps, error(share, 1 / 2), masses), 10 * np.exp(-n * eps**2 / 100))
+    errors = error(share, 1 / 2)
+    mv.note(**{"the values of n1 in the event": np.arange(1, n)[errors > eps]})
+    return mv.tail(noted_tail(eps, "the error", errors, masses), 10 * np.exp(-n * eps**2 / 100))
 
 
 def repaired_bound(n: Any, pi: Any, eps: Any) -> Any:
@@ -67,9 +70,10 @@ def repaired_bound(n: Any, pi: Any, eps: Any) -> Any:
     **PRINTED,
 )
 def ratio(n: int, eps: Any) -> Any:
-    """n1/n2 has a Gaussian tail for all ε > 0.
+    """n1/n2 has a Gaussian tail for all ε > 0, at sample constants.
 
-    A search can refute only given constants. That no others work is kos.L6.any-constants.
+    The lemma says only that constants exist, so this witness alone does not refute it.
+    kos.L6.any-constants shows that all others fail too, at large ε.
     """
     return printed(ratio_error, n, eps)
 
@@ -81,9 +85,10 @@ def ratio(n: int, eps: Any) -> Any:
     statement=r"C_2 n (n-3)^2 > n + C_1, \text{ so } C_1 e^{-C_2 n \varepsilon^2} < e^{-n} < 2n/2^n",
 )
 def any_constants() -> Any:
-    """No constants make the first bound of Lemma 6 true for all ε.
+    """The inequality by which no constants make the bound on n1/n2 true for all ε.
 
-    With probability 2n/2ⁿ one class has a single member, and then the error is n − 2.
+    The machine proves the inequality. The rest is a count: with probability 2n/2ⁿ one class has a single
+    member, and then the error is n − 2.
     """
     (C1, C2), more = sp.symbols("C1 C2", positive=True), sp.Symbol("more", nonnegative=True)
     n = 4 + (1 + C1) / C2 + more
@@ -92,6 +97,7 @@ def any_constants() -> Any:
 
 @mv.claim(
     "kos.L6.repaired",
+    weak="The exponent is loose by a constant factor, which hides a slightly wrong power of n at n ≤ 200.",
     statement=RATIO + r"2 e^{-2n [\varepsilon m^2/(1 + \varepsilon m)]^2}",
     bites=mv.Bites(lambda n: repaired_bound(n, 0.5, 0.1), "π = ½, ε = 0.1"),
     **REPAIRED,
@@ -110,15 +116,18 @@ def ratio_repaired(n: int, pi: Any) -> Any:
     **PRINTED,
 )
 def root(n: int, eps: Any) -> Any:
-    """√(n1/n2) has a Gaussian tail for all ε > 0.
+    """√(n1/n2) has a Gaussian tail for all ε > 0, at sample constants.
 
-    The search refutes given constants. Others fail at larger n: an error of order √n has probability 2n/2ⁿ.
+    The lemma says only that constants exist, so this witness alone does not refute it.
+    kos.L6.root.any-constants shows that all others fail too, at large ε.
     """
     return printed(root_error, n, eps)
 
 
 @mv.claim(
     "kos.L6.root.repaired",
+    rests_on=["kos.L6.repaired", "kos.L6.taylor"],
+    weak="The exponent is loose by a constant factor, so at n ≤ 200 it also passes with n^1.1 for n.",
     statement=ROOT
     + r"2 e^{-2n [\delta m^2/(1 + \delta m)]^2}, \quad \delta = \varepsilon/\|\theta^*\|_\infty",
     bites=mv.Bites(lambda n: repaired_bound(n, 0.5, 0.1), "π = ½, ε = 0.1"),
@@ -128,3 +137,41 @@ def root_repaired(n: int, pi: Any) -> Any:
     """√(n1/n2) has a Gaussian tail for small ε, which levels off for large ε."""
     share, masses = shares(n, pi, both_classes=True)
     return every_tail(root_error(share, pi), masses, lambda eps: repaired_bound(n, pi, eps / theta_norm(pi)))
+
+
+@mv.proof(
+    "kos.L6.root.any-constants",
+    source="Lemma 6",
+    hypotheses="π = ½, ε = √(n − 1) − 2, and ε ≥ 1 + (1 + C1)/C2.",
+    statement=r"C_2 n \varepsilon^2 > n + C_1, \text{ so } C_1 e^{-C_2 n \varepsilon^2} < e^{-n} < 2n/2^n",
+)
+def root_any_constants() -> Any:
+    """The inequality by which no constants make the bound on √(n1/n2) true for all ε.
+
+    The machine proves the inequality. The rest is a count: with probability 2n/2ⁿ one class has a single
+    member, and then the error is √(n − 1) − 1.
+    """
+    (C1, C2), more = sp.symbols("C1 C2", positive=True), sp.Symbol("more", nonnegative=True)
+    eps = 1 + (1 + C1) / C2 + more
+    n = (eps + 2) ** 2 + 1
+    return mv.gt(C2 * n * eps**2, n + C1)
+
+
+@mv.claim(
+    "kos.L6.taylor",
+    source="Proof of Lemma 6",
+    hypotheses="a = n1/n2 and b = π1/π2 are any positive numbers. The explicit bounds are ours.",
+    statement=r"\Big|\sqrt{a} - \sqrt{b} - \frac{a - b}{2\sqrt{b}}\Big| \le \frac{(a - b)^2}{2 b^{3/2}},"
+    r" \quad |\sqrt{a} - \sqrt{b}| \le \frac{|a - b|}{\sqrt{b}}",
+    sharp=1.0,
+    effort=0.3,
+    a=some.scales(),
+    b=some.scales(),
+)
+def taylor(a: Any, b: Any) -> Any:
+    """The Taylor step: the error of the ratio bounds the error of its root."""
+    error, root = np.sqrt(a) - np.sqrt(b), np.sqrt(b)
+    return [
+        mv.leq(abs(error - (a - b) / (2 * root)), (a - b) ** 2 / (2 * b * root)),
+        mv.leq(abs(error), abs(a - b) / root),
+    ]

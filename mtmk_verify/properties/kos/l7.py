@@ -10,8 +10,8 @@ from mtmk_verify.properties import strategies as some
 from mtmk_verify.properties.kos.models.setting import (
     PRIORS,
     every_tail,
+    noted_tail,
     shares,
-    tail_at,
     theta,
     theta_norm,
 )
@@ -19,7 +19,8 @@ from mtmk_verify.properties.kos.models.setting import (
 EVENT = r"P\left((\overline{Y\theta^*})^2 > \varepsilon\right) \le "
 BINOMIAL: dict[str, Any] = {
     "source": "Lemma 7",
-    "hypotheses": "n independent labels, in class 1 with probability π. The tail is exact.",
+    "hypotheses": "n independent labels, in class 1 with probability π. The score of a label is its entry of "
+    "θ* = (√((1 − π)/π), −√(π/(1 − π))). The tail is exact.",
     "n": some.scales(1, 200, integers=True),
     "pi": PRIORS,
 }
@@ -39,6 +40,7 @@ def repaired_bound(n: Any, pi: Any, eps: Any) -> Any:
     "kos.L7",
     statement=EVENT + r"2 e^{-n\varepsilon/\|\theta^*\|_\infty}",
     expected="refuted",
+    fault="error",
     repair="Hoeffding's inequality gives 2exp(−2π1π2 nε). A lost square on |θ*|∞ would not explain it: "
     "the printed bound also fails at π = ½, where |θ*|∞ = 1.",
     survives="Yes: Theorems S.2 and S.4 use only the form 2exp(−Cnε).",
@@ -49,7 +51,10 @@ def repaired_bound(n: Any, pi: Any, eps: Any) -> Any:
 )
 def printed(n: int, pi: Any, eps: Any) -> Any:
     """The squared mean score has the tail 2exp(−nε/|θ*|∞)."""
-    return mv.tail(tail_at(eps, *squared_mean(n, pi)), 2 * np.exp(-n * eps / theta_norm(pi)))
+    mv.note(**{"θ*": list(theta(pi)), "|θ*|∞": theta_norm(pi)})
+    return mv.tail(
+        noted_tail(eps, "the squared mean", *squared_mean(n, pi)), 2 * np.exp(-n * eps / theta_norm(pi))
+    )
 
 
 @mv.claim(

@@ -9,7 +9,7 @@ import mtmk_verify as mv
 
 @mv.proof(
     "kos.P6",
-    source="Section S1",
+    source="Formula (6)",
     fixed="n = 4",
     hypotheses="Any kernel, and f̂ = Σ α_i (Φ(x_i) − Φ̄).",
     statement=r"\langle \Phi(x) - \bar\Phi, \hat f \rangle = (K(X,x)^\top - n^{-1} 1^\top K) C \hat\alpha",

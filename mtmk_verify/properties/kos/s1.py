@@ -16,6 +16,7 @@ from mtmk_verify.properties.kos.models.setting import (
     radius,
     shares,
     tail_at,
+    theta,
 )
 
 EVENT = r"P\left(\sup_{f,\beta} \{R - \tilde R_{emp}\} > \varepsilon\right) \le "
@@ -49,6 +50,7 @@ def printed_bound(n: Any, B: Any, eps: Any) -> Any:
 
 @mv.claim(
     "kos.S1",
+    weak="It is checked on one model, at n ≤ 200, where the true tail is far below the bound.",
     source="Theorem S.1",
     hypotheses=ON_MODEL,
     statement=EVENT + r"e^{-(\sqrt{n}\,\varepsilon/B^2 - 3)_+^2/8}",
@@ -64,6 +66,7 @@ def explicit(n: int, pi: Any, tau: Any) -> Any:
 
 @mv.claim(
     "kos.S1.printed",
+    weak="On this model the bound is so loose that, at n ≤ 200, it also passes with n^1.5 for n.",
     source="Theorem S.1",
     hypotheses=ON_MODEL,
     statement=EVENT + r"2 (1 + 2B/\varepsilon)\, e^{-n\varepsilon^2/(128 B^4)}",
@@ -72,10 +75,7 @@ def explicit(n: int, pi: Any, tau: Any) -> Any:
     **MODEL,
 )
 def printed(n: int, pi: Any, tau: Any) -> Any:
-    """Theorem S.1 as printed, with its unspecified constant at the least favourable value C2 = 0.
-
-    The bound is very loose, so a search on one model is weak evidence for it.
-    """
+    """Theorem S.1 as printed, with its unspecified constant at the least favourable value C2 = 0."""
     gaps, masses = uniform_gap(n, pi, tau)
     return every_tail(gaps[gaps > 0], masses[gaps > 0], lambda eps: printed_bound(n, radius(pi, tau), eps))
 
@@ -92,17 +92,20 @@ SYMMETRISED: dict[str, Any] = MODEL | {
 
 def symmetrised(n: int, pi: Any, tau: Any, eps: Any) -> Any:
     share, masses = shares(n, pi)
-    risks, single = corner_risks(pi, tau, share), tail_at(eps, *uniform_gap(n, pi, tau))
+    risks, gaps = corner_risks(pi, tau, share), uniform_gap(n, pi, tau)[0]
+    single, between = tail_at(eps, gaps, masses), np.max(risks[:, None] - risks, axis=2)
     mv.vacuous(single == 0)
-    return mv.tail(
-        single, 2 * tail_at(eps / 2, np.max(risks[:, None] - risks, axis=2), np.outer(masses, masses))
-    )
+    mv.note(**{"ε": eps, "θ*": list(theta(pi)), "B": radius(pi, tau), "P(n1 = 0), P(n1 = 1), ...": masses})
+    mv.note(**{"R̃_emp by n1 (rows), at (f, β) = (−τ, −B), (−τ, B), (τ, −B), (τ, B)": risks})
+    mv.note(**{"sup {R − R̃_emp}, by n1": gaps, "sup {R̃'_emp − R̃_emp}, by n1' (rows) and n1": between})
+    return mv.tail(single, 2 * tail_at(eps / 2, between, np.outer(masses, masses)))
 
 
 @mv.claim(
     "kos.S1.symmetrisation",
     hypotheses=f"nε² = 2 · stretch ≥ 2. {ON_MODEL}",
     expected="refuted",
+    fault="error",
     repair="Ask for nε² ≥ 32B⁴. The condition nε² ≥ 2 is for losses in [0, 1], and these reach 4B².",
     survives="Yes: for nε² < 32B⁴ the bound of Theorem S.1 is above 1.",
     rests_on=["kos.S3.range"],

@@ -33,6 +33,8 @@ def bound(n: Any, pi: Any, tau: Any, eps: Any) -> Any:
 
 @mv.claim(
     "kos.S2",
+    weak="On these laws the bound is so loose that, at n ≤ 200, it also passes with n^1.5 for n. "
+    "The steps kos.S2.chain and kos.S4.deviation are much tighter.",
     source="Theorem S.2",
     hypotheses=f"{ON_ANY_LAW} Both classes are present, and {CONSTRAINED}",
     statement=rf"P\left(|{EXCESS}| > \varepsilon\right) \le 2 e^{{-2n [v\varepsilon/(3 + 4\kappa\tau)]^2}}",

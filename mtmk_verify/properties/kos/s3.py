@@ -38,6 +38,8 @@ def bound(n: Any, B: Any, eps: Any) -> Any:
 
 @mv.claim(
     "kos.S3",
+    weak="On these laws the bound is so loose that, at n ≤ 400, it also passes with n^1.5 for n. "
+    "The step kos.S3.hoeffding is much tighter.",
     source="Theorem S.3",
     hypotheses=ON_ANY_LAW,
     statement=EVENT + BOUND,
@@ -47,15 +49,13 @@ def bound(n: Any, B: Any, eps: Any) -> Any:
     **_LARGER,
 )
 def theorem(n: int, pi: Any, tau: Any, x: Any) -> Any:
-    """Theorem S.3 as printed.
-
-    It is very loose: see kos.S3.stronger.
-    """
+    """Theorem S.3 as printed."""
     return every_tail(*overshoot(n, pi, tau, x), lambda eps: bound(n, radius(pi, tau), eps))
 
 
 @mv.claim(
     "kos.S3.stronger",
+    weak="On these laws the least risk hardly varies, so even this bound is very loose.",
     source="Theorem S.3",
     hypotheses=ON_ANY_LAW,
     statement=EVENT + r"e^{-n\varepsilon^2/(8 B^4)}",

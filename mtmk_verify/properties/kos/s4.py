@@ -41,6 +41,8 @@ def mean_square(vector: Any) -> Any:
 
 @mv.claim(
     "kos.S4",
+    weak="On these laws the exponent is loose, so at n ≤ 200 it also passes with n^1.1 for n. "
+    "The step kos.S4.deviation is much tighter.",
     source="Theorem S.4",
     hypotheses=f"{ON_ANY_LAW} Both classes are present.",
     statement=rf"P\left({SUPREMUM} > \varepsilon\right) \le 2 e^{{-2n [v\varepsilon/(1 + 2\kappa\tau)]^2}}",

@@ -33,7 +33,8 @@ def split_claims(theorem: int, parts: int) -> None:
     """The proof splits ε into `parts`, and then quotes the bound of Theorem S.1 at ε itself."""
     shared: dict[str, Any] = {
         "source": f"Proof of Theorem {theorem}",
-        "hypotheses": "b(n, ε) is the bound of Theorem S.1, less the factor exp(Cτ²/ε²), whose C is free.",
+        "hypotheses": "b(n, ε) = 2(1 + 2B/ε) exp(−nε²/(128B⁴)) is the bound of Theorem S.1, less the factor "
+        "exp(Cτ²/ε²), whose C is free.",
         "n": some.scales(1, 1e9, integers=True),
         "B": some.scales(1, 100),
         "eps": some.scales(1e-3, 1e3),
@@ -43,14 +44,17 @@ def split_claims(theorem: int, parts: int) -> None:
     @mv.claim(
         f"kos.T{theorem}.split",
         title=f"The bound of Theorem S.1 at ε/{parts} may be quoted at ε.",
-        note="This refutes the step. The inequality that it leads to may still be true.",
+        note="The proof does not rescale its constants when it splits ε. This is our reading of that step: "
+        "the inequality that the proof displays is not refuted.",
         statement=rf"b(n, \varepsilon/{parts}) \le b(n, \varepsilon)",
         expected="refuted",
+        fault="remark",
         repair=f"Put {128 * parts**2} for 128, and multiply by {parts}. The other terms change likewise.",
         survives="Yes: the theorem's constants are unspecified.",
         **shared,
     )
     def printed(n: int, B: Any, eps: Any) -> Any:
+        mv.note(**{"nε²/(128B⁴)": n * eps**2 / (128 * B**4), "2B/ε": 2 * B / eps})
         return mv.tail(printed_bound(n, B, eps / parts), printed_bound(n, B, eps))
 
     @mv.claim(
@@ -74,6 +78,6 @@ split_claims(theorem=2, parts=2)
     statement=r"1 + (\kappa\tau)^2 \le B^4",
 )
 def merge() -> Any:
-    """The tails of Theorems S.2 and S.4 merge into that of Theorem S.1."""
+    """The inequality by which the tails of Theorems S.2 and S.4 merge into that of Theorem S.1."""
     imbalance, kappa_tau = sp.symbols("imbalance kappa_tau", nonnegative=True)
     return mv.leq(1 + kappa_tau**2, (1 + imbalance + kappa_tau) ** 4)

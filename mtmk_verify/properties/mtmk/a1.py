@@ -64,16 +64,35 @@ def functions(draw: st.DrawFn, tasks: int = 3, shared: bool = False, supported: 
 
 
 def _lemma(f: Functions, constant: float) -> mv.Comparison:
-    return mv.geq(np.sum(f.whole() ** 2), constant * np.sum(f.parts(f.union)))
+    wholes, parts = np.sum(f.whole() ** 2, axis=0), f.parts(f.union)
+    mv.note(**{"|f_t|², by task": wholes, "Σ |f_mt|² over I_0, by task": parts, "the constant": constant})
+    return mv.geq(np.sum(wholes), constant * np.sum(parts))
+
+
+def _constants(f: Functions) -> list[float]:
+    """c(I_t) for each task. A witness shows what they come from, with tasks and kernels counted from 1."""
+    found = [f.of(I) for I in f.active]
+    mv.note(**{f"H_{m + 1}, spanned by the columns": basis for m, basis in enumerate(f.bases)})
+    for t, (I, each) in enumerate(zip(f.active, found), 1):
+        parts = np.array([basis @ w[:, t - 1] for basis, w in zip(f.bases, f.weights)])
+        mv.note(**{f"I_{t}": [m + 1 for m in I], f"f_m{t}, one row for each m": parts})
+        mv.note(**{f"κ(I_{t})": each.kappa, f"ρ(I_{t})": each.rho, f"c(I_{t})": each.constant})
+    return [each.constant for each in found]
 
 
 def _statement(constant: str, kernels: str = "I_0") -> str:
     return rf"\sum_t \|f_t\|^2 \ge {constant} \sum_t \sum_{{m \in {kernels}}} \|f_{{mt}}\|^2"
 
 
-_HYPOTHESES = "f_t = Σ_m f_mt with any f_mt in H_m. Norms are in L2, and c(I) = (1 − ρ(I)²) κ(I)."
+_HYPOTHESES = (
+    "f_t = Σ_m f_mt with any f_mt in H_m. Task t has the active set I_t, and I_0 is their union. "
+    "Norms are in L2: functions are written as vectors, and the norm is their length. "
+    "κ(I) is the least value of |Σ f_m|² / Σ |f_m|² over m in I. ρ(I) is the largest cosine between a sum "
+    "of functions inside I and a sum outside it, or 0 if none is outside. c(I) = (1 − ρ(I)²) κ(I)."
+)
 _REPAIR = "Use c(I_0) as κ and ρ define it for the union I_0, and assume that it is positive."
 _SURVIVES = "Yes: Theorem E.5 needs only the repaired lemma, and in Theorem 6.1 all tasks share one I_t."
+_SUPPORTED = functions(supported=True)
 _PAIR = [np.array([[0.5], [0.5], [0.5], [sign * 0.5]]) for sign in (1, -1)]  # unit, with inner product ½
 
 
@@ -83,9 +102,11 @@ _PAIR = [np.array([[0.5], [0.5], [0.5], [sign * 0.5]]) for sign in (1, -1)]  # u
     hypotheses=_HYPOTHESES,
     statement=_statement(r"\max_t c(I_t)"),
     expected="refuted",
+    fault="error",
     repair=_REPAIR,
     survives=_SURVIVES,
-    note="In a witness, f_mt is bases[m] times column t of weights[m], and active[t] is I_t, counted from 0.",
+    note="The appendix defines the constant of I_0 as this maximum. Section F proves a bound for each task "
+    "with that task's own constant, and then sums over tasks.",
     rests_on=["mtmk.A1.task"],
     regression=[{"f": Functions(_PAIR, [np.array([[1.0, 1]]), np.array([[0.0, -1]])], [[0], [0, 1]])}],
     effort=10,  # the search stops at its first witness
@@ -93,47 +114,53 @@ _PAIR = [np.array([[0.5], [0.5], [0.5], [sign * 0.5]]) for sign in (1, -1)]  # u
 )
 def as_printed(f: Functions) -> mv.Comparison:
     """The incoherence bound, with its constant taken as the maximum over tasks."""
-    return _lemma(f, max(f.of(I).constant for I in f.active))
+    return _lemma(f, max(_constants(f)))
 
 
 @mv.claim(
     "mtmk.A1.min",
-    source="Lemma A.1, with min for max",
+    source="Lemma A.1",
     hypotheses=_HYPOTHESES,
     statement=_statement(r"\min_t c(I_t)"),
     expected="refuted",
+    fault="remark",
     repair=_REPAIR,
     survives=_SURVIVES,
-    note="So the fault is more than a misprint of max for min.",
+    note="The appendix does not claim this. It shows that the fault is more than a misprint of max for min.",
     regression=[{"f": Functions(_PAIR, [np.array([[1.0, 1]]), np.array([[-1.0, -1]])], [[0], [1]])}],
     effort=10,
     f=functions(),
 )
 def with_minimum(f: Functions) -> mv.Comparison:
     """The incoherence bound, with its constant taken as the minimum over tasks."""
-    return _lemma(f, min(f.of(I).constant for I in f.active))
+    return _lemma(f, min(_constants(f)))
 
 
 def repaired(f: Functions) -> mv.Comparison:
-    """The incoherence bound, with the constant of the union of the active sets."""
     return _lemma(f, f.of(f.union).constant)
 
 
-for _id in "mtmk.A1.repaired", "mtmk.A1.min.repaired", "mtmk.A1.supported.repaired":
+for _id, _title, _functions, _effort in [
+    ("mtmk.A1.repaired", "with the constant of the union of the active sets", functions(), 1.0),
+    ("mtmk.A1.min.repaired", "with the union's constant in place of the minimum", functions(), 0.3),
+    ("mtmk.A1.supported.repaired", "with the union's constant, on active kernels only", _SUPPORTED, 0.3),
+]:
     mv.claim(
         _id,
+        title=f"The incoherence bound, {_title}.",
         source="Lemma A.1",
         hypotheses=_HYPOTHESES,
         statement=_statement("c(I_0)"),
         rests_on=["mtmk.A1.task"],
         sharp=1.0,
-        f=functions(),
+        effort=_effort,
+        f=_functions,
     )(repaired)
 
 
 @mv.claim(
     "mtmk.A1.task",
-    source="Section F",
+    source="Proof of Lemma A.1",
     hypotheses=_HYPOTHESES + " J is the complement of I.",
     statement=r"\|f\|^2 \ge \|f_I\|^2 - 2\rho\|f_I\|\|f_J\| + \|f_J\|^2 \ge (1-\rho^2)\|f_I\|^2 "
     r"\ge c(I) \sum_{m \in I} \|f_m\|^2",
@@ -154,7 +181,7 @@ def one_task(f: Functions) -> list[mv.Comparison]:
 
 @mv.claim(
     "mtmk.A1.own-sets",
-    source="Section F, summed over tasks",
+    source="Proof of Lemma A.1",
     hypotheses=_HYPOTHESES,
     statement=_statement(r"\min_t c(I_t)", "I_t"),
     note="This is what section F proves. It is too weak for Theorem E.5, which sums over I_0 in every task.",
@@ -187,17 +214,18 @@ mv.claim(
     hypotheses=_HYPOTHESES + " f_mt = 0 unless m is in I_t.",
     statement=_statement(r"\max_t c(I_t)"),
     expected="refuted",
+    fault="error",
     repair=_REPAIR,
     survives=_SURVIVES,
-    note="This is the kindest reading of the lemma, and it fails too.",
+    note="On these functions the lemma is true with min for max, or with κ and ρ of I_0.",
     effort=10,
-    f=functions(supported=True),
+    f=_SUPPORTED,
 )(as_printed)
 
 
 @mv.claim(
     "mtmk.A1.sharp",
-    source="Lemma A.1, sharpened",
+    source="Lemma A.1",
     hypotheses="I = I_0, G is the L2 Gram matrix, Q = G_IJ G_JJ⁺ G_JI, and D_I is G_II's block diagonal.",
     statement=_statement(r"\lambda_{\min}(G_{II} - Q, D_I)"),
     note="The eigenvector of that eigenvalue attains it.",

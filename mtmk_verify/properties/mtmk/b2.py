@@ -18,11 +18,24 @@ class Point:
     labels: np.ndarray  # (T, n)
     lambdas: np.ndarray  # λ1, λ2, λ3
 
+    @property
+    def grams(self) -> np.ndarray:
+        """K_mt."""
+        return self.features @ self.features.transpose(0, 1, 3, 2)
+
+    @property
+    def values(self) -> np.ndarray:
+        """f_mt(x_ti)."""
+        return (self.grams @ self.alpha[..., None])[..., 0]
+
+    def loss(self, f: np.ndarray) -> float:
+        """The sum of the losses at the values f_mt(x_ti)."""
+        return np.sum(np.logaddexp(0, -self.labels * np.sum(f, axis=0)))
+
     def objective(self, f: np.ndarray, empirical: list[float], rkhs: list[float], divisor: int) -> float:
         """From the values f_mt(x_ti), and each kernel's squared norms summed over tasks."""
-        loss = np.sum(np.logaddexp(0, -self.labels * np.sum(f, axis=0))) / divisor
         roots = [np.sum(np.sqrt(np.maximum(squares, 0))) for squares in (empirical, rkhs)]
-        return loss + self.lambdas @ np.array([*roots, sum(rkhs)])
+        return self.loss(f) / divisor + self.lambdas @ np.array([*roots, sum(rkhs)])
 
 
 @st.composite
@@ -43,10 +56,10 @@ def function_form(p: Point, divisor: int) -> float:
 
 def coefficient_form(p: Point) -> float:
     """(B.2)."""
-    n, K = p.labels.shape[1], p.features @ p.features.transpose(0, 1, 3, 2)
+    n, K = p.labels.shape[1], p.grams
     empirical = [sum(a @ k @ k @ a for k, a in zip(K_m, alpha_m)) / n for K_m, alpha_m in zip(K, p.alpha)]
     rkhs = [sum(a @ k @ a for k, a in zip(K_m, alpha_m)) for K_m, alpha_m in zip(K, p.alpha)]
-    return p.objective((K @ p.alpha[..., None])[..., 0], empirical, rkhs, n)
+    return p.objective(p.values, empirical, rkhs, n)
 
 
 def stacked_form(p: Point, power: int) -> float:
@@ -64,7 +77,7 @@ def b2(p: Point) -> mv.Comparison:
     return mv.eq(coefficient_form(p), function_form(p, divisor=p.labels.shape[1]))
 
 
-for _id, _source in ("mtmk.B2", "(B.2)"), ("mtmk.B1.repaired", "(B.1)"):
+for _id, _source in ("mtmk.B2", "Equation (B.2)"), ("mtmk.B1.repaired", "Equation (B.1)"):
     mv.claim(
         _id,
         source=_source,
@@ -78,17 +91,21 @@ for _id, _source in ("mtmk.B2", "(B.2)"), ("mtmk.B1.repaired", "(B.1)"):
 
 @mv.claim(
     "mtmk.B1",
-    source="(B.1)",
+    source="Equation (B.1)",
     hypotheses="f_mt = Σ_i α_mti k_m(x_ti, ·).",
     statement=r"L(\alpha) = \sum_{t,i} \log(1 + e^{-y_{ti} f_t(x_{ti})}) + \sum_m \big("
     r"\lambda_1 \|f_m\|_n + \lambda_2 \|f_m\|_H + \lambda_3 \|f_m\|_H^2\big)",
     expected="refuted",
+    fault="misprint",
     repair="Divide the loss of (B.1) by n.",
     survives="Yes: the proofs use the mean loss, from (E.1) on.",
     p=points(),
 )
 def b1(p: Point) -> mv.Comparison:
     """(B.1), which sums the loss, equals (B.2), which averages it."""
+    total = p.loss(p.values)
+    mv.note(**{"n": p.labels.shape[1], "f_t(x_ti)": np.sum(p.values, axis=0), "the sum of the losses": total})
+    mv.note(**{"the penalty": function_form(p, divisor=1) - total})
     return mv.eq(coefficient_form(p), function_form(p, divisor=1))
 
 
@@ -98,6 +115,7 @@ def b1(p: Point) -> mv.Comparison:
     hypotheses="W_m = diag(K_m1, ..., K_mT), and γ_m stacks the α_mt. The whole objectives are compared.",
     statement=r"\sqrt{\gamma_m^T W_m \gamma_m / n} = \sqrt{\sum_t \alpha_{mt}^T K_{mt}^2 \alpha_{mt} / n}",
     expected="refuted",
+    fault="misprint",
     repair="Write W² for W in the λ1 term.",
     extraction=True,
     survives="Yes: the theory uses (B.2), and the closed-form step has λ1 = 0.",
@@ -107,6 +125,10 @@ def b1(p: Point) -> mv.Comparison:
 )
 def stacked(p: Point) -> mv.Comparison:
     """The stacked objective, with W in its λ1 term, equals (B.2)."""
+    n = p.labels.shape[1]
+    mv.note(**{"K_mt": p.grams, "λ1": p.lambdas[0], "the mean loss": p.loss(p.values) / n})
+    mv.note(**{"γ'Wγ / n, by kernel": np.sum(p.alpha * p.values, axis=(1, 2)) / n})
+    mv.note(**{"Σ α'K²α / n, by kernel": np.sum(p.values**2, axis=(1, 2)) / n})
     return mv.eq(stacked_form(p, power=1), coefficient_form(p))
 
 

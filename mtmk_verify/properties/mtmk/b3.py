@@ -11,10 +11,11 @@ _N = some.size("n", 1, 3)
 
 @mv.claim(
     "mtmk.B3",
-    source="(B.3) and the display before it",
+    source="The display before (B.3)",
     hypotheses="H = −hW, with h > 0 and W positive semi-definite.",
     statement=r"d^T H d = \frac{h}{2} d^T W d",
     expected="refuted",
+    fault="misprint",
     repair="Write −½ d'Hd for d'Hd in M(d).",
     survives="Yes: (B.3) itself, which the algorithm minimises, has the right term.",
     regression=[{"W": np.eye(1), "d": np.ones(1), "h": 1.0}],
@@ -24,12 +25,13 @@ _N = some.size("n", 1, 3)
 )
 def as_printed(W: np.ndarray, d: np.ndarray, h: float) -> mv.Comparison:
     """The term d'Hd of the quadratic model gives the quadratic term of (B.3)."""
+    mv.note(**{"H": -h * W, "d'Wd": d @ W @ d})
     return mv.eq(d @ (-h * W) @ d, h / 2 * d @ W @ d)
 
 
 @mv.proof(
     "mtmk.B3.repaired",
-    source="(B.3) and the display before it",
+    source="The display before (B.3)",
     hypotheses="H = −hW.",
     statement=r"-\frac{1}{2} d^T H d = \frac{h}{2} d^T W d",
     fixed="nT = 3",

@@ -39,12 +39,15 @@ _VECTORS = some.arrays(_N)
 _WEIGHTS = st.just(0.0) | some.scales(1e-2, 1e2)
 BLOCKS = st.builds(Block, some.factors(_N), _VECTORS, _VECTORS, some.scales(1e-2, 1e2), _WEIGHTS, _WEIGHTS)
 MOVES = st.builds(np.multiply, _VECTORS, some.scales(1e-4, 10))  # short ones test the slope at the step
-_BELOW = "λ1 = 0, and the root in (B.4) is at most λ2. e is any vector."
+_BELOW = (
+    "λ1 = 0, and the root in (B.4) is at most λ2. e is any vector. "
+    "M_m(d) = −d'∇ℓ + (h/2) d'Wd + λ2 |γ + d| + λ3 |γ + d|², where |t|² = t'Wt."
+)
 
 
 @mv.claim(
     "mtmk.B4",
-    source="(B.4)",
+    source="Equation (B.4)",
     hypotheses="λ1 = 0, ∇ℓ = Wu, v = u + hγ, and √(v'Wv) > λ2. e is any vector.",
     statement=r"M_m(d) \le M_m(d + e), \quad d = \frac{1}{h + 2\lambda_3} \Big(v - "
     r"\frac{\lambda_2 v}{\sqrt{v^T W v}}\Big) - \gamma",
@@ -68,6 +71,7 @@ def above(block: Block, move: np.ndarray) -> mv.Comparison:
     hypotheses=_BELOW,
     statement=r"M_m(\gamma) \le M_m(\gamma + e)",
     expected="refuted",
+    fault="misprint",
     repair="Take d = −γ, which sets the block to zero.",
     extraction=True,
     survives="Yes: the theorems are about the minimiser, however it is computed.",
@@ -81,6 +85,8 @@ def above(block: Block, move: np.ndarray) -> mv.Comparison:
 def below(block: Block, move: np.ndarray) -> mv.Comparison:
     """Below the threshold, d = γ minimises the block's model."""
     mv.assume(block.radicand <= block.lambda2**2)
+    W = block.factor @ block.factor.T
+    mv.note(**{"W": W, "∇ℓ": W @ block.u, "the root in (B.4), squared": block.radicand, "e": move})
     return mv.leq(block.model(block.gamma), block.model(block.gamma + move))
 
 

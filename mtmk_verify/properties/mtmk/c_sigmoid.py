@@ -19,6 +19,8 @@ _HYPOTHESES = "Points x_i in [−1, 1] and γ from the pool. The appendix gives 
     hypotheses=_HYPOTHESES,
     statement=r"\lambda_{\min}\big(\tanh(\gamma x_i x_j + b)\big)_{ij} \ge 0",
     expected="refuted",
+    note="The appendix does not say that they are. It uses them in experiments only.",
+    fault="remark",
     repair="Leave the six sigmoid kernels out, or drop the negative eigenvalues of their Gram matrices.",
     survives="Yes: the theorem assumes definite kernels. It does not cover the experiments with this pool.",
     regression=[
@@ -31,7 +33,9 @@ _HYPOTHESES = "Points x_i in [−1, 1] and γ from the pool. The appendix gives 
 )
 def sigmoid(x: np.ndarray, gamma: float, offset: int) -> mv.Comparison:
     """The pool's sigmoid kernels are positive semi-definite."""
-    return mv.geq(mv.min_eigenvalue(np.tanh(gamma * np.outer(x, x) + offset)), 0)
+    K = np.tanh(gamma * np.outer(x, x) + offset)
+    mv.note(**{"the kernel matrix": K})
+    return mv.geq(mv.min_eigenvalue(K), 0)
 
 
 @mv.claim(

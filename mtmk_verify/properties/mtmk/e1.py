@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
+from mtmk_verify.properties.mtmk.models.solved import Recipe, recipes, solved
 from mtmk_verify.properties.mtmk.models.theory import c_alpha
 
 _POINT: dict[str, Any] = {
@@ -18,7 +19,8 @@ _POINT: dict[str, Any] = {
     "truth": st.floats(-1, 1),
     "y": st.sampled_from([1, -1]),
 }
-_BOUNDED = "|f*| ≤ C and |f̂| ≤ C; `truth` and `fit` are their values as shares of C."
+_LOSS = " The loss is ℓ(f) = log(1 + exp(−yf)), and ε is its slope at f*."
+_BOUNDED = "|f*| ≤ C and |f̂| ≤ C; `truth` and `fit` are their values as shares of C." + _LOSS
 _LEMMA = r"\ell(\hat f) - \ell(f^*) - \epsilon (\hat f - f^*) \ge "
 _PRINTED = _LEMMA + r"\frac{e^{-C}}{2 (1 + e^C)^2} (\hat f - f^*)^2"
 
@@ -26,17 +28,21 @@ _PRINTED = _LEMMA + r"\frac{e^{-C}}{2 (1 + e^C)^2} (\hat f - f^*)^2"
 def _lemma(constant: float, truth: float, fit: float, y: int) -> mv.Comparison:
     epsilon = -y / (1 + np.exp(y * truth))
     excess = np.logaddexp(0, -y * fit) - np.logaddexp(0, -y * truth) - epsilon * (fit - truth)
+    mv.note(**{"f*": truth, "f̂": fit, "ε": epsilon, "the constant": constant})
     return mv.geq(excess, constant * (fit - truth) ** 2)
 
 
 def bounded(C: float, truth: float, fit: float, y: int) -> mv.Comparison:
-    """The logistic loss is strongly convex between bounded functions."""
     return _lemma(c_alpha(C), C * truth, C * fit, y)
 
 
-for _id in "mtmk.E1", "mtmk.E1.unbounded.repaired":
+for _id, _title in [
+    ("mtmk.E1", "The logistic loss is strongly convex between bounded functions."),
+    ("mtmk.E1.unbounded.repaired", "Strong convexity with the bound on f̂ put back."),
+]:
     mv.claim(
         _id,
+        title=_title,
         source="Lemma E.1",
         hypotheses=_BOUNDED,
         statement=_PRINTED,
@@ -50,14 +56,16 @@ for _id in "mtmk.E1", "mtmk.E1.unbounded.repaired":
 
 mv.claim(
     "mtmk.E1.unbounded",
-    title="Lemma E.1 from its stated assumption alone, which bounds only f*.",
+    title="Strong convexity if only f* is bounded.",
     source="Lemma E.1",
-    hypotheses="|f*| ≤ C, and f̂ is free; `truth` and `fit` are their values as multiples of C.",
+    hypotheses="|f*| ≤ C, and f̂ is free; `truth` and `fit` are their values as multiples of C." + _LOSS,
     statement=_PRINTED,
     expected="refuted",
+    fault="remark",
     repair="Assume |f̂| ≤ C too, as the proof does, or fit over that ball.",
     survives="Yes, for an estimator that is bounded by C.",
-    note="The loss grows linearly. The proof calls the bound on f̂ a fact, so the paper may assume it.",
+    note="The appendix does not claim this: its proof assumes the bound on f̂. The loss grows only linearly, "
+    "so that assumption is needed.",
     regression=[{"C": 1.0, "truth": 0.0, "fit": 100.0, "y": 1}],
     fit=st.floats(-1e3, 1e3),
     **_POINT,
@@ -66,7 +74,7 @@ mv.claim(
 
 @mv.claim(
     "mtmk.E1.sharp",
-    source="Lemma E.1, sharpened",
+    source="Lemma E.1",
     hypotheses=_BOUNDED,
     statement=_LEMMA + r"\frac{e^{C}}{2 (1 + e^C)^2} (\hat f - f^*)^2",
     note="This constant is e^(2C) times the printed one. It is approached as both functions tend to C.",
@@ -95,3 +103,22 @@ def derivatives() -> list[mv.Comparison]:
         mv.eq(loss.diff(f), -y * odds / (1 + odds)),
         mv.eq(loss.diff(f, 2), y**2 * odds / (1 + odds) ** 2),
     ]
+
+
+@mv.claim(
+    "mtmk.E1.basic",
+    source="Equation (E.1)",
+    hypotheses="Certified fits, with C a bound on f* and f̂. Δ = f̂ − f*, and Ω is the whole penalty.",
+    statement=r"C_\alpha \|\Delta\|_n^2 \le \Omega(f^*) - \Omega(\hat f) "
+    r"- \frac{1}{n} \sum_{t,i} \epsilon_{ti} \Delta_t(x_{ti})",
+    rests_on=["mtmk.E1"],
+    effort=0.1,
+    recipe=recipes(),
+    ridge=st.booleans(),
+)
+def basic(recipe: Recipe, ridge: bool) -> mv.Comparison:
+    """Lemma E.1 turns the optimality of f̂ into a bound on its error on the sample."""
+    case = solved(recipe, ridge)
+    noise = np.sum(case.scores * (case.fit - case.truth))
+    saving = case.penalty(case.truth) - case.penalty(case.fit)
+    return mv.leq(c_alpha(case.C) * case.empirical_error, saving - noise)

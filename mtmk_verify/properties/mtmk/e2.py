@@ -8,24 +8,27 @@ from hypothesis import strategies as st
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
-from mtmk_verify.properties.mtmk.e2_moments import MODELS, Delta
-from mtmk_verify.properties.mtmk.models.theory import Setting
+from mtmk_verify.properties.mtmk.e2_moments import MODELS, WIDE, Delta
+from mtmk_verify.properties.mtmk.models.theory import COUNTS, POOL_SIZES, Setting
 
 
 @mv.claim(
     "mtmk.E2",
+    weak="The event's constant is so large on this model that the bound also passes without its factor "
+    "T + √T log M, or with 1/n for ω_n. mtmk.E2.level tests the dependence on n, λ and T tightly.",
     source="Theorem E.2",
     hypotheses="M delta kernels on independent uniform coordinates, and a constant f*. "
     "The unspecified constants are K = 1 and C_s = 0.",
     statement=r"P(\text{not } \mathcal{E}_1(u)) \le e^{-u} + \frac{M}{n^{s/(1+s)}} "
     r"\sqrt{\exp(-(T^{1/2} \wedge n^{1/2} T^{1/4}))}",
-    note="The printed proof fails at three moment bounds. The event's constant is loose by far.",
+    note="The printed proof fails at three moment bounds.",
     rests_on=[
         *(f"mtmk.E2.{step}" for step in ("mean", "second-moment", "fourth-moment", "sqrt-log", "algebra")),
+        *(f"mtmk.E2.{step}" for step in ("markov", "bernstein", "collect", "level", "sub-gaussian")),
         *("mtmk.E2.norms", "mtmk.G1", "mtmk.G1.level", "mtmk.G2"),
     ],
     bites=mv.Bites(lambda n: Setting(n, 6, 22, 0.5, 1.0, math.inf).e1_failure, "M = 22, T = 6, s = ½, u → ∞"),
-    effort=0.3,
+    effort=0.2,
     model=MODELS,
     T=st.integers(1, 6),
     M=st.integers(1, 8),
@@ -49,6 +52,7 @@ def theorem(model: Delta, T: int, M: int, u: float) -> mv.Comparison:
     hypotheses="M ≥ 1 is a whole number.",
     statement=r"\sqrt{\log M} \le \log M",
     expected="refuted",
+    fault="corner case",
     repair="Assume M ≥ 3.",
     survives="Yes: c_ν has room to spare at M = 2, as mtmk.E2.algebra proves.",
     regression=[{"M": 2}],
@@ -56,11 +60,13 @@ def theorem(model: Delta, T: int, M: int, u: float) -> mv.Comparison:
 )
 def sqrt_log(M: int) -> mv.Comparison:
     """The root of log M is at most log M."""
+    mv.note(**{"log M": np.log(M)})
     return mv.leq(np.sqrt(np.log(M)), np.log(M))
 
 
 mv.claim(
     "mtmk.E2.sqrt-log.repaired",
+    title="The root of log M is at most log M, from three kernels on.",
     source="Proof of Theorem E.2",
     hypotheses="M ≥ 3.",
     statement=r"\sqrt{\log M} \le \log M",
@@ -78,7 +84,7 @@ mv.claim(
     r"\le \tfrac{c_\nu}{2} (T + \sqrt{T} \log M) u",
 )
 def algebra() -> list[mv.Comparison]:
-    """The identities for ω_n and η(h)², and the step to c_ν."""
+    """The identities for ω_n and η(h)², and the algebra of the last step, to c_ν."""
     n, s, lam, C1, c_s = sp.symbols("n s lam C1 c_s", positive=True)
     a, b, c = sp.symbols("a b c", nonnegative=True)
     psi = 6 / n**2, C1**4 / (n**3 * lam ** (2 * s))  # term by term
@@ -117,3 +123,45 @@ _TASKS = some.arrays(some.size("T", 1, 4), 0, 1)
 def norms(a: np.ndarray, b: np.ndarray) -> mv.Comparison:
     """The norms of single tasks combine into the norm of the event."""
     return mv.leq(mv.norm(a + b), np.sqrt(2) * (mv.norm(a) + mv.norm(b)))
+
+
+@mv.claim(
+    "mtmk.E2.level",
+    source="Proof of Theorem E.2",
+    hypotheses="The delta kernel on equally likely points, and a constant f*, in each of T tasks.",
+    statement=r"E \sum_t X_t^2 \le \tfrac{1}{4} C_1^2\, \omega_n (T + \sqrt{T} \log M)",
+    note="This step is ours. It takes the place of the false bound T/n.",
+    rests_on=["mtmk.E2.second-moment.repaired"],
+    effort=0.5,
+    model=WIDE,
+    T=COUNTS,
+    M=POOL_SIZES,
+)
+def level(model: Delta, T: int, M: int) -> mv.Comparison:
+    """The true second moment still has the order that the event E1 needs."""
+    setting = Setting(model.n, T, M, model.s, model.lam, C1=model.C1)
+    return mv.leq(T * model.second_moment, model.C1**2 / 4 * setting.omega * setting.complexity)
+
+
+@mv.claim(
+    "mtmk.E2.sub-gaussian",
+    source="Proof of Theorem E.2",
+    hypotheses="a = √n Ξ_n is at least λ^(−s/2), c_s ≥ C₁, `bound` is C₁ λ^(−s/2), "
+    "and η(h) = max(1, √h, h/√n).",
+    statement=r"\min\big(c_s \Xi_n \eta(h),\; C_1 \lambda^{-s/2}\big) \le c_s \Xi_n \max(1, \sqrt{h})",
+    note="This step is ours. The first level is that of Proposition G.1, and the second bounds X surely. "
+    "So X²/Ξ_n² is sub-exponential, and Bernstein's inequality bounds its sum over tasks with no truncation.",
+    rests_on=["mtmk.G1", "mtmk.G1.level", "mtmk.G1.sup-norm"],
+    sharp=1.0,
+    effort=0.3,
+    n=some.scales(1, 1e6),
+    h=some.scales(1e-2, 1e8),
+    a=some.scales(),
+    c_s=some.scales(1, 1e3),
+    bound=some.scales(1e-3, 1e6),
+)
+def sub_gaussian(n: float, h: float, a: float, c_s: float, bound: float) -> mv.Comparison:
+    """Proposition G.1 and the sure bound on X together give X a Gaussian tail."""
+    mv.assume(bound <= c_s * a)  # C₁ λ^(−s/2)
+    Xi, eta = a / np.sqrt(n), max(1, np.sqrt(h), h / np.sqrt(n))
+    return mv.leq(min(c_s * Xi * eta, bound), c_s * Xi * max(1, np.sqrt(h)))

@@ -44,13 +44,18 @@ class Delta:
 
     @property
     def second_moment(self) -> float:
-        return self.n * self.q * (1 - self.q) * self.scale**2
+        square = self.n * self.q * (1 - self.q)
+        mv.note(**{"a": self.scale, "E|S|² = nq(1 − q)": square})
+        return square * self.scale**2
 
     @property
     def fourth_moment(self) -> float:
         n, variance = self.n, self.q * (1 - self.q)
         singles, pairs = variance * (1 - 3 * variance), variance**2 * (1 + 2 / self.points)
-        return (n * singles + n * (n - 1) * pairs) * self.scale**4
+        fourth = n * singles + n * (n - 1) * pairs
+        mv.note(**{"a": self.scale, "v = q(1 − q)": variance, "C₁ = p^((1 − s)/2)": self.C1})
+        mv.note(**{"E|S|⁴ = nv(1 − 3v) + n(n − 1)v²(1 + 2/p)": fourth})
+        return fourth * self.scale**4
 
     def enumerated(self, power: int) -> float:
         """E X^power, summed over every sample up to a renaming of the points. For small n."""
@@ -78,15 +83,16 @@ def models(most_points: int, most_n: int) -> st.SearchStrategy[Delta]:
     return st.builds(Delta, points, n, some.scales(1e-8, 1e2), EXPONENTS, st.floats(0.01, 0.99))
 
 
-MODELS, _WIDE, _SMALL = models(32, 10**9), models(10**4, 10**9), models(10**4, 3)
+MODELS, WIDE, _SMALL = models(32, 10**9), models(10**4, 10**9), models(10**4, 3)
 _ABOUT: dict[str, Any] = {
     "source": "Proof of Theorem E.2",
-    "hypotheses": "The delta kernel on equally likely points, and a constant f* with P(y = 1) = q. "
+    "hypotheses": "The delta kernel on p equally likely points, and a constant f* with P(y = 1) = q. "
+    "Then X = a|S|, where S_j sums the ε_i that fall on point j, and a = 1/(n (1/√p + √λ)). "
     "N = Σ μ/(μ + λ) is the effective dimension.",
 }
 _SURVIVES = (
-    "Yes, up to constants: Proposition G.1 alone makes X²/Ξ_n² sub-exponential, and Bernstein's inequality "
-    "for the sum over tasks then gives the level of E1."
+    "Yes, up to constants: X is bounded, so Proposition G.1 makes X²/Ξ_n² sub-exponential. Bernstein's "
+    "inequality for the sum over tasks then gives the level of E1."
 )
 
 
@@ -94,6 +100,7 @@ _SURVIVES = (
     "mtmk.E2.mean",
     statement=r"E X = 0",
     expected="refuted",
+    fault="error",
     repair="X is never negative. Its mean is at most √(N/(4n)).",
     survives="Yes: no later step uses the mean.",
     regression=[{"model": Delta(9, 1, 1 / 144)}],
@@ -102,7 +109,9 @@ _SURVIVES = (
 )
 def mean(model: Delta) -> mv.Comparison:
     """The supremum X has mean zero."""
-    return mv.eq(model.enumerated(1), 0)
+    expected = model.enumerated(1)
+    mv.note(**{"a": model.scale, "E|S|": expected / model.scale})
+    return mv.eq(expected, 0)
 
 
 @mv.claim(
@@ -122,10 +131,11 @@ def mean_repaired(model: Delta) -> mv.Comparison:
     "mtmk.E2.second-moment",
     statement=r"E X^2 \le 1 / n",
     expected="refuted",
+    fault="error",
     repair="N/(4n), which is of order λ^(−s)/n and so at most a constant times ω_n.",
     survives=_SURVIVES,
     regression=[{"model": Delta(9, 1, 1 / 144)}],
-    model=_WIDE,
+    model=WIDE,
     **_ABOUT,
 )
 def second_moment(model: Delta) -> mv.Comparison:
@@ -133,7 +143,7 @@ def second_moment(model: Delta) -> mv.Comparison:
     return mv.leq(model.second_moment, 1 / model.n)
 
 
-@mv.claim("mtmk.E2.second-moment.repaired", statement=r"E X^2 \le N / (4n)", sharp=1.0, model=_WIDE, **_ABOUT)
+@mv.claim("mtmk.E2.second-moment.repaired", statement=r"E X^2 \le N / (4n)", sharp=1.0, model=WIDE, **_ABOUT)
 def second_moment_repaired(model: Delta) -> mv.Comparison:
     """The second moment of X is bounded through the effective dimension."""
     return mv.leq(model.second_moment, model.dimension / (4 * model.n))
@@ -143,11 +153,12 @@ def second_moment_repaired(model: Delta) -> mv.Comparison:
     "mtmk.E2.fourth-moment",
     statement=r"E X^4 \le \psi = \frac{6}{n^2} + \frac{C_1^4}{n^3 \lambda^{2s}}",
     expected="refuted",
+    fault="error",
     repair="3N²/(16n²) + N/(12n³λ).",
     survives=_SURVIVES,
     rests_on=["mtmk.G1.sup-norm"],
     regression=[{"model": Delta(16, 10**4, 1 / 400)}],
-    model=_WIDE,
+    model=WIDE,
     **_ABOUT,
 )
 def fourth_moment(model: Delta) -> mv.Comparison:
@@ -161,7 +172,7 @@ def fourth_moment(model: Delta) -> mv.Comparison:
     statement=r"E X^4 \le \frac{3 N^2}{16 n^2} + \frac{N}{12 n^3 \lambda}",
     sharp=1.0,
     effort=2,
-    model=_WIDE,
+    model=WIDE,
     **_ABOUT,
 )
 def fourth_moment_repaired(model: Delta) -> mv.Comparison:

@@ -9,7 +9,7 @@ from mtmk_verify.properties.mtmk.models.solved import Recipe, recipes, sizes, so
 
 @mv.claim(
     "mtmk.E4",
-    source="Lemma E.4, (E.2)",
+    source="Lemma E.4",
     hypotheses="Certified fits with λ2 = √λ λ1 and λ3 = λ or 0. E1 holds with a constant of at most λ1/4, "
     "and E2 with at most 1/8. Δ = f̂ − f*, and each norm is taken over all tasks.",
     statement=r"\sum_m P_m \le 8 \sum_{m \in I_0} \Big[P_m + \sqrt{\lambda_3} \|f^*_m\|_H "
@@ -17,7 +17,7 @@ from mtmk_verify.properties.mtmk.models.solved import Recipe, recipes, sizes, so
     r"P_m = \lambda_1 \|\Delta_m\|_{L_2} + \lambda_2 \|\Delta_m\|_H",
     note="The ratio is 1/8 for λ3 = 0 whenever no inactive kernel is selected.",
     rests_on=["mtmk.H3", "mtmk.H4", "mtmk.H.last"],
-    effort=0.3,
+    effort=0.2,
     recipe=recipes(),
     ridge=st.booleans(),
 )

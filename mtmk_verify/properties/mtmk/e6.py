@@ -20,7 +20,7 @@ from mtmk_verify.properties.mtmk.models.theory import (
 )
 
 _PROOF = "Proof of Corollary E.6"
-_AT_LAMBDA = "λ is that of the corollary."
+_AT_LAMBDA = "λ = (d/n)^(1/(1+s)) (R²/T)^(−1/(1+s)), as in the corollary."
 _SIZES: dict[str, Any] = {
     "n": SAMPLE_SIZES,
     "T": COUNTS,
@@ -52,6 +52,7 @@ def exponents() -> list[mv.Comparison]:
     hypotheses=_AT_LAMBDA,
     statement=rf"\lambda R^2 = \frac{{1}}{{T}} {_MIDDLE}",
     expected="refuted",
+    fault="misprint",
     repair="Write T for 1/T.",
     survives="Yes: the factor T + √T log M of (E.11) covers T.",
     regression=[{"n": 1, "T": 2, "d": 1, "R2": 2.0, "s": 0.5}],
@@ -59,7 +60,9 @@ def exponents() -> list[mv.Comparison]:
 )
 def ridge_term(n: int, T: int, d: int, R2: float, s: float) -> mv.Comparison:
     """The identity for λ3 R², with 1/T."""
-    return mv.eq(corollary_lambda(n, T, d, R2, s) * R2, corollary_terms(n, T, d, R2, s)[1] / T)
+    lam, middle = corollary_lambda(n, T, d, R2, s), corollary_terms(n, T, d, R2, s)[1]
+    mv.note(**{"λ": lam, "(d/n)^(1/(1+s)) (R²/T)^(s/(1+s))": middle})
+    return mv.eq(lam * R2, middle / T)
 
 
 @mv.proof(
@@ -75,6 +78,8 @@ def ridge_term_repaired() -> mv.Comparison:
 
 
 _OMEGA: dict[str, Any] = {
+    "hypotheses": "ω_n is the largest of 1/n, λ^(−s)/n, λ^(−1) n^(−2/(1+s)) and "
+    "√(6 n^(−2/(1+s)) + C₁⁴ n^(−(3+s)/(1+s)) λ^(−2s)).",
     "n": SAMPLE_SIZES,
     "lam": some.scales(1e-20, 1e20),
     "s": EXPONENTS,
@@ -85,6 +90,7 @@ _RATES = r"\big(n^{-1/(1+s)} \vee \lambda^{-s} / n \vee \lambda^{-1} n^{-2/(1+s)
 
 def _omega(constant: float, n: int, lam: float, s: float, C1: float) -> mv.Comparison:
     rates = max(n ** (-1 / (1 + s)), lam**-s / n, 1 / (lam * n ** (2 / (1 + s))))
+    mv.note(**{"the constant": constant, "the largest of the three rates": rates})
     return mv.leq(Setting(n, 1, 1, s, lam, C1=C1).omega, constant * rates)
 
 
@@ -93,6 +99,8 @@ def _omega(constant: float, n: int, lam: float, s: float, C1: float) -> mv.Compa
     source=_PROOF,
     statement=rf"\omega_n \le (C_1^2 \vee \sqrt{{6}}) {_RATES}",
     expected="refuted",
+    note="At the λ of the corollary, the excess vanishes as n grows.",
+    fault="corner case",
     repair="Write √(6 + C₁⁴) for the maximum of C₁² and √6.",
     survives="Yes: a constant grows by √2 at most.",
     regression=[{"n": 1, "lam": 1.0, "s": 0.5, "C1": 1.0}],
@@ -123,18 +131,21 @@ def _e11(model: signs.Signs, factor: float) -> mv.Comparison:
     mv.assume(4096 * setting.norm_level <= 1)  # (E.10)
     constant = factor * 96 * (16 * math.sqrt(6) * setting.c_nu + 1) / c_alpha(model.beta) ** 2
     bound = constant * setting.complexity * sum(corollary_terms(*sizes))
+    mv.note(**{"C̃₂": constant, "T + √T log M": setting.complexity, "the terms": corollary_terms(*sizes)})
     return mv.leq(model.sure_error(setting, r=1 / 4096), bound)
 
 
 @mv.claim(
     "mtmk.E6.u",
-    source="Corollary E.6, (E.11)",
+    source="Corollary E.6",
     hypotheses=signs.HYPOTHESES + " (E.10) holds, and C̃₂ is `factor` times the proof's constant at u = 1.",
     statement=rf"\sum_t \|\hat f_t - f^*_t\|_{{L_2}}^2 \le \tilde C_2 {_BRACKET} \text{{ for all }} u \ge 1",
     expected="refuted",
+    fault="corner case",
     repair="Multiply the bound by u, as the proof's own C̃₂ does.",
     survives="Yes: the rate is for a fixed u.",
-    note="A search refutes given constants. Any other fails too: the bound tends to zero with n, "
+    note="The corollary leaves u out of the list of what C̃₂ depends on, and its proof puts it in. A search "
+    "refutes given constants. Any other fails too: the bound tends to zero with n, "
     "while a large u keeps f̂ = 0.",
     rests_on=["mtmk.E6.bound", "mtmk.E6.condition"],
     regression=[{"model": signs.Signs(10**24, 2, 0.5, 1e14, 1.0, 1.0), "factor": 1.0}],
@@ -148,13 +159,14 @@ def free_of_u(model: signs.Signs, factor: float) -> mv.Comparison:
 
 @mv.claim(
     "mtmk.E6.u.repaired",
-    source="Corollary E.6, (E.11)",
+    source="Corollary E.6",
     hypotheses=signs.HYPOTHESES + " (E.10) holds, and C̃₂ is the proof's constant at u = 1.",
     statement=rf"\sum_t \|\hat f_t - f^*_t\|_{{L_2}}^2 \le \tilde C_2 u {_BRACKET}",
     note="This is the model that refutes the printed form. mtmk.E6.bound checks the step in general.",
     rests_on=["mtmk.E6.bound", "mtmk.E6.condition"],
+    weak="The constant is loose by a factor of over 10,000 on this model.",
     effort=0.5,
-    model=signs.SIGNS,
+    model=signs.signs(1e100),  # the constant is so loose that a wrong power of u shows only far out
 )
 def with_u(model: signs.Signs) -> mv.Comparison:
     """(E.11) with a factor u."""
@@ -191,7 +203,7 @@ def bound(
     source=_PROOF,
     hypotheses=_AT_LAMBDA,
     statement=r"\lambda R^2 / \lambda_1^2 \le d / (c_\nu u)",
-    note="It is loose by a factor of 16 or more.",
+    weak="It is loose by a factor of 16, since it drops the 4 in λ1.",
     effort=0.5,
     **_SETTINGS,
 )

@@ -21,12 +21,14 @@ class Mean:
         """P(|mean − μ| > √(2σ² log / n) + 2 log / (3n))."""
         n, p, width = self.n, self.p, 1 - self.other
         radius = np.sqrt(2 * p * (1 - p) * width**2 * log / n) + 2 * log / (3 * n)
-        beyond = np.abs(np.arange(n + 1) / n - p) * width > radius
-        return np.sum(mv.binomial_pmf(n, p)[beyond])
+        deviations, masses = np.abs(np.arange(n + 1) / n - p) * width, mv.binomial_pmf(n, p)
+        mv.note(**{"σ²": p * (1 - p) * width**2, "the radius": radius})
+        mv.note(**{"the values of |mean − μ|": deviations, "their probabilities": masses})
+        return np.sum(masses[deviations > radius])
 
 
 _MEANS = st.builds(Mean, some.scales(1, 200, integers=True), st.floats(0, 1), st.floats(-1, 1))
-_HYPOTHESES = "The X_i are independent copies of a variable with two values, and |X_i| ≤ c."
+_HYPOTHESES = "The X_i are independent, and each is 1 with probability p and otherwise `other`. So c = 1."
 
 
 def _statement(numerator: int) -> str:
@@ -40,6 +42,7 @@ def _statement(numerator: int) -> str:
     hypotheses=_HYPOTHESES,
     statement=_statement(1),
     expected="refuted",
+    fault="corner case",
     repair="Write log(2/δ) for log(1/δ), since the bound is two-sided.",
     survives="Yes: the proof needs only the upper tail, and uses δ ≤ 1/e, where no failure is seen.",
     regression=[{"mean": Mean(1, 0.5, -1.0), "delta": 0.75}],

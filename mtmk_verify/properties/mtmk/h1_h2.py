@@ -30,7 +30,7 @@ def penalties(empirical: np.ndarray, l2: np.ndarray, slack: np.ndarray) -> tuple
 
 @mv.claim(
     "mtmk.H1",
-    source="(H.1)",
+    source="Equation (H.1)",
     statement=rf"{_EMPIRICAL} \le \tfrac{{3}}{{2}} {_POPULATION}",
     note="The sharp constant is 1 + 1/√8.",
     sharp=(1 + 8**-0.5) / 1.5,
@@ -45,7 +45,7 @@ def upper(empirical: np.ndarray, l2: np.ndarray, slack: np.ndarray) -> mv.Compar
 
 @mv.claim(
     "mtmk.H2",
-    source="(H.2)",
+    source="Equation (H.2)",
     statement=rf"{_EMPIRICAL} \ge \tfrac{{1}}{{2}} {_POPULATION}",
     note="The sharp constant is 1 − 1/√8.",
     rests_on=["mtmk.H2.root"],
@@ -61,7 +61,7 @@ def lower(empirical: np.ndarray, l2: np.ndarray, slack: np.ndarray) -> mv.Compar
 
 @mv.claim(
     "mtmk.H2.root",
-    source="Before (H.2)",
+    source="Proof of Lemma E.4",
     hypotheses="x, y ≥ 0.",
     statement=r"\sqrt{\max(\tfrac{3}{4} x^2 - \tfrac{1}{4} y^2, 0)} + \tfrac{y}{2} \ge \tfrac{x}{2}",
     sharp=3**-0.5,

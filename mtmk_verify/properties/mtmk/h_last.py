@@ -11,10 +11,12 @@ _VALUES = some.arrays(some.size("points", 1, 3))
 
 @mv.claim(
     "mtmk.H.last",
-    source="The last sentence of section H",
-    hypotheses="Two functions on equally likely points, which are also the sample.",
+    source="Proof of Lemma E.4",
+    hypotheses="Two functions on equally likely points, which are also the sample. So |f|² is a mean square.",
     statement=r"\|f^*\|_n^2 \ge \|f^* - \hat f\|_n^2, \quad \|\hat f\|_{L_2}^2 \ge \|\hat f - f^*\|_{L_2}^2",
     expected="refuted",
+    note="This is the last sentence of section H.",
+    fault="error",
     repair="Neither is needed. Add a quarter of the active kernels' errors to both sides.",
     survives="Yes: (E.2) follows without these comparisons.",
     regression=[{"truth": np.ones(1), "fit": -np.ones(1)}],
@@ -23,12 +25,13 @@ _VALUES = some.arrays(some.size("points", 1, 3))
 )
 def as_printed(truth: np.ndarray, fit: np.ndarray) -> list[mv.Comparison]:
     """The truth and the fit are each at least as long as their difference."""
+    mv.note(**{"|f*|²": np.mean(truth**2), "|f̂|²": np.mean(fit**2), "|f̂ − f*|²": np.mean((fit - truth) ** 2)})
     return [mv.geq(np.mean(f**2), np.mean((fit - truth) ** 2)) for f in (truth, fit)]
 
 
 @mv.proof(
     "mtmk.H.last.repaired",
-    source="The last sentence of section H",
+    source="Proof of Lemma E.4",
     hypotheses="A and B are the penalties of f̂ − f* on and off I_0, and Z is the λ3 term of (E.2).",
     statement=r"\tfrac{1}{4} B \le \tfrac{7}{4} A + 2 Z \implies A + B \le 8 (A + Z)",
 )

@@ -13,7 +13,7 @@ from mtmk_verify.properties.verdicts import check
 from mtmk_verify.solver import kos
 
 LEDGER = ledger.paper("kos")
-FAULTS = [  # the claim, and one edit to its file
+FAULTS = [  # the claim, and one edit to its file. No constant changes more than tenfold.
     ("P6", "* K / n) * C * alpha", "* K / n) * alpha"),
     ("L1", "lam = multiple * 2 *", "lam = multiple * 1.98 *"),
     ("L1.converse", "lam = multiple * 2 *", "lam = multiple * 2.02 *"),
@@ -23,29 +23,28 @@ FAULTS = [  # the claim, and one edit to its file
     ("L2.eigenvalues", "1 / (t + n * gamma)", "1 / (t + gamma)"),
     ("L2.any-inverse.repaired", "(P @ M), 1 /", "(P @ M), 0.99 /"),
     ("L3", "1 / np.sqrt(gamma)", "0.49 / np.sqrt(gamma)"),
+    ("L3", "1 / np.sqrt(gamma)", "gamma**-0.45"),
+    ("L3", "1 / np.sqrt(gamma)", "len(y) ** -0.25 / np.sqrt(gamma)"),
     ("L3.kappa", "2 * kappa_of", "0.49 * kappa_of"),
     ("L3.sharp", "s / (s**2", "0.99 * s / (s**2"),
     ("L4", "c = 64 *", "c = 62 *"),
-    ("L5.hoeffding.repaired", "(512 *", "(360 *"),
+    ("L5.hoeffding.repaired", "(512 *", "(400 *"),
     ("L5.net.repaired", "eps) + 1, position", "eps * 0.98) + 1, position"),
     ("L6.any-constants", "(1 + C1) / C2", "(1 + C1)"),
     ("L6.repaired", "eps * m**2 / (1 + eps * m)", "eps * m**2"),
     ("L6.root.repaired", "eps / theta_norm(pi)", "4 * eps / theta_norm(pi)"),
+    ("L6.root.any-constants", "eps = 1 + (1 + C1) / C2", "eps = 1 + (1 + C1)"),
+    ("L6.taylor", "(2 * b * root)", "(2.1 * b * root)"),
     ("L7.moments", "+ (1 - pi) * second, 0", "+ pi * second, 0"),
     ("L7.repaired", "np.exp(-2 * pi", "np.exp(-3 * pi"),
     ("L8", "8 * eps", "7.8 * eps"),
     ("L9", "np.sqrt(2) *", "1.4 *"),
     ("S1", "B**2 - 3", "B**2 - 1"),
-    ("S1.printed", "(128 *", "(4 *"),
     ("S1.symmetrisation.repaired", "32 * radius(pi, tau) ** 4", "32"),
-    ("S2", "(3 + 4 * tau)", "(1 / 2)"),
     ("S2.chain", "sample.mean(sample.z_star) ** 2 + 2 *", "2 *"),
     ("S2.I1", ", mean**2)", ", 2 * mean**2)"),
-    ("S3", "(16 * B**4)", "(B**4 / 100)"),
     ("S3.hoeffding", "(16 * B**4)", "(4 * B**4)"),
     ("S3.range", "4 * B**2", "3.96 * B**2"),
-    ("S3.stronger", "(8 * radius", "(1 / 100 * radius"),
-    ("S4", "(1 + 2 * tau)) ** 2", "(1 / 2)) ** 2"),
     ("S4.deviation", "(1 + 2 * tau) * abs", "(0.8 + 2 * tau) * abs"),
     ("S4.expansion", "I1 + I2 + I3", "I1 + I2 - I3"),
     ("S4.terms", "4 * root_error", "0.9 * root_error"),
@@ -53,14 +52,28 @@ FAULTS = [  # the claim, and one edit to its file
     ("T1.split.repaired", "parts * printed_bound", "printed_bound"),
     ("T2.split.repaired", "n / parts**2", "n / parts"),
 ]
+# These bounds are so loose that only a gross change is caught, so their claims must be marked as weak.
+GROSS = [
+    ("S1.printed", "(128 *", "(4 *"),
+    ("S2", "(3 + 4 * tau)", "(1 / 2)"),
+    ("S3", "(16 * B**4)", "(B**4 / 100)"),
+    ("S3.stronger", "(8 * radius", "(1 / 100 * radius"),
+    ("S4", "(1 + 2 * tau)) ** 2", "(1 / 2)) ** 2"),
+]
+ALL = FAULTS + GROSS
 
 
 def test_every_true_claim_has_a_fault():
     true = {id for id, claim in LEDGER.items() if claim.expected in ("holds", "proved")}
-    assert {f"kos.{id}" for id, _, _ in FAULTS} == true
+    assert {f"kos.{id}" for id, _, _ in ALL} == true
 
 
-@pytest.mark.parametrize("id, old, new", FAULTS, ids=[id for id, _, _ in FAULTS])
+@pytest.mark.parametrize("id", [id for id, _, _ in GROSS])
+def test_a_claim_that_only_a_gross_change_refutes_is_marked_weak(id):
+    assert LEDGER[f"kos.{id}"].weak
+
+
+@pytest.mark.parametrize("id, old, new", ALL, ids=[id for id, _, _ in ALL])
 def test_a_planted_fault_is_refuted(id, old, new, tmp_path):
     name = LEDGER[f"kos.{id}"].body.__module__.split(".")[-1]
     source = (files("mtmk_verify.properties.kos") / f"{name}.py").read_text("utf-8")

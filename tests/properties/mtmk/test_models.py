@@ -4,12 +4,13 @@ import itertools
 
 import numpy as np
 import pytest
-from scipy import optimize
+from scipy import optimize, special
 
 import mtmk_verify as mv
 from mtmk_verify.properties import ledger, witnesses
 from mtmk_verify.properties.mtmk import b2
 from mtmk_verify.properties.mtmk.e2_moments import Delta
+from mtmk_verify.properties.mtmk.models.balanced import Balanced
 from mtmk_verify.properties.mtmk.models.solved import Recipe, solved
 from mtmk_verify.properties.mtmk.models.theory import Setting
 
@@ -83,6 +84,20 @@ def test_fit_is_zero_on_every_sample_of_the_sign_model():
     for *x, y in itertools.product([(1, 1), (1, -1), (-1, 1), (-1, -1)], repeat=3):
         problem = mv.Problem.from_features([[np.array(column, float)[:, None] for column in x]], [y])
         assert mv.zero_threshold(problem, lambda1=0.2) <= 0.3 + 1e-12
+
+
+@pytest.mark.parametrize("d, C", [(1, 0.2), (3, 0.5), (3, 2.0)])
+def test_fit_is_zero_on_the_balanced_model_when_e1_holds(d, C):
+    model, copies = Balanced(T=2, d=d, C=C, lam=0.25, slack=1.0), 400
+    x = np.array(list(itertools.product([1.0, -1], repeat=d + 1)))
+    chances = special.expit(C / d * x[:, :d].sum(axis=1))
+    y = np.where(np.arange(copies) + 0.5 < copies * chances[:, None], 1, -1).ravel()
+    x, noise = np.repeat(x, copies, axis=0), np.repeat(chances, copies) - (y > 0)
+    lambda1, lambda2 = model.lambda1, model.lambda1 / 2
+    assert np.sqrt(2) * np.abs(x.T @ noise).max() / len(y) <= (lambda1 + lambda2) / 4
+    problem = mv.Problem.from_features([[column[:, None] for column in x.T]] * 2, [y, y])
+    assert 0 < mv.zero_threshold(problem, lambda1=lambda1) <= lambda2
+    assert model.error == pytest.approx(2 * np.mean((C / d * x[:, :d].sum(axis=1)) ** 2))
 
 
 @pytest.mark.parametrize("seed", range(3))

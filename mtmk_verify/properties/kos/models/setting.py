@@ -119,6 +119,15 @@ def tail_at(eps: Any, deviations: Any, masses: Any) -> Any:
     return np.sum(masses * (deviations > eps))
 
 
+def noted_tail(eps: Any, name: str, deviations: Any, masses: Any) -> Any:
+    """The same, with the terms of the sum shown in a witness. `name` says what D is."""
+    beyond = deviations > eps
+    mv.note(
+        **{f"the values of {name} in the event": deviations[beyond], "their probabilities": masses[beyond]}
+    )
+    return np.sum(masses[beyond])
+
+
 def every_tail(deviations: Any, masses: Any, bound: Callable[[Any], Any]) -> Any:
     """P(D > ε) ≤ bound(ε) for every ε > 0. If the bound is continuous, the worst ε lie just below atoms."""
     atoms = np.ravel(deviations)

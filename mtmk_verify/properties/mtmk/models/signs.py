@@ -11,9 +11,12 @@ from hypothesis import strategies as st
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
-from mtmk_verify.properties.mtmk.models.theory import EXPONENTS, POOL_SIZES, SAMPLE_SIZES, Setting
+from mtmk_verify.properties.mtmk.models.theory import EXPONENTS, POOL_SIZES, Setting, c_alpha
 
-HYPOTHESES = "x uniform on {±1}^M, k_m = x_m x'_m, f* = β x_1, T = 1, and λ1 + λ2 ≥ ½, so that f̂ = 0 surely."
+HYPOTHESES = (
+    "x is uniform on {±1}^M, k_m = x_m x'_m, and f* = β x_1 in one task. So d = c = C₁ = 1 and C = R = β. "
+    "λ1 + λ2 ≥ ½ makes f̂ = 0 on every sample, with the error β²."
+)
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,18 @@ class Signs:
     def sure_error(self, setting: Setting, r: float) -> float:
         """The error, where it is sure. A bound below it fails at any probability that is promised."""
         mv.assume(setting.lambda1 + setting.lambda2 >= 1 / 2)
-        mv.vacuous(setting.e1_failure + setting.e2_failure(r) >= 1)
+        failure = setting.e1_failure + setting.e2_failure(r)
+        mv.vacuous(failure >= 1)
+        mv.note(**{"λ": setting.lam, "ω_n": setting.omega, "c_ν": setting.c_nu, "C_α": c_alpha(self.beta)})
+        mv.note(**{"λ1 = 4√(c_ν ω_n (1 + log M) u)": setting.lambda1, "λ2 = √λ λ1": setting.lambda2})
+        mv.note(**{"c_s √n ξ_n²": setting.norm_level, "the promised probability": 1 - failure})
         return self.beta**2
 
 
-SIGNS = st.builds(
-    Signs, SAMPLE_SIZES, POOL_SIZES, EXPONENTS, some.scales(1, 1e40), some.scales(1, 100), st.floats(0.1, 2)
-)
+def signs(most: float) -> st.SearchStrategy[Signs]:
+    """Models with n and u up to `most`."""
+    n, u = some.scales(1, most, integers=True), some.scales(1, most)
+    return st.builds(Signs, n, POOL_SIZES, EXPONENTS, u, some.scales(1, 100), st.floats(0.1, 2))
+
+
+SIGNS = signs(1e40)

@@ -45,7 +45,9 @@ class Solved:
     d: int
     lam: float
     lambda1: float
+    lambda3: float
     level: float  # E2 holds with this constant
+    scores: np.ndarray  # the gradient of the mean loss at the truth
 
     @property
     def fit(self) -> np.ndarray:
@@ -55,6 +57,16 @@ class Solved:
     def error(self) -> float:
         """Σ_t |f̂_t − f*_t|² in L2."""
         return np.sum(np.sum(self.bases @ (self.fit - self.truth), axis=0) ** 2)
+
+    @property
+    def empirical_error(self) -> float:
+        """Σ_t |f̂_t − f*_t|_n²."""
+        return np.sum(np.sum(self.features @ (self.fit - self.truth), axis=0) ** 2) / self.features.shape[1]
+
+    def penalty(self, w: np.ndarray) -> float:
+        """The whole penalty of the functions with these weights."""
+        empirical = sizes(self.features @ w) / np.sqrt(self.features.shape[1])
+        return self.lambda1 * np.sum(empirical + np.sqrt(self.lam) * sizes(w)) + self.lambda3 * np.sum(w**2)
 
     @property
     def penalties(self) -> np.ndarray:
@@ -138,4 +150,16 @@ def solved(recipe: Recipe, ridge: bool) -> Solved:
     curvature = np.min(p * (1 - p)) * mv.min_eigenvalue(empirical) / np.e + 2 * lam * ridge
     radius = np.sqrt(2 * max(solution.certificate.gap, 1e-15) / curvature)
     mv.assume(2 * radius * np.sqrt(M) < 1)
-    return Solved(features, bases, truth, w, 2 * radius, recipe.d, lam, lambda1, level)
+    return Solved(
+        features,
+        bases,
+        truth,
+        w,
+        2 * radius,
+        recipe.d,
+        lam,
+        lambda1,
+        lam * ridge,
+        level,
+        scores.reshape(M, T, T),
+    )
