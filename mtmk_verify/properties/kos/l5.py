@@ -1,6 +1,5 @@
 """Lemma 5: the union bound over the nets, with Hoeffding's inequality for each member."""
 
-import functools
 import itertools
 import math
 from typing import Any
@@ -73,15 +72,14 @@ def hoeffding_repaired(B: Any, gaps: Any, n: int) -> Any:
     It is checked on the given gaps, and on n gaps of 1. As n grows, those need the full 512.
     """
     share, binomial = shares(n, 1 / 2)
-    laws = [(len(gaps), *signed_means(B, gaps)), (n, 4 * B**2 * (2 * share - 1), binomial)]
     return [
-        every_tail(4 * means, masses, functools.partial(repaired_bound, size, B))
-        for size, means, masses in laws
+        _with_512(len(gaps), B, *signed_means(B, gaps)),
+        _with_512(n, B, 4 * B**2 * (2 * share - 1), binomial),
     ]
 
 
-def repaired_bound(n: int, B: Any, eps: Any) -> Any:
-    return np.exp(-n * eps**2 / (512 * B**4))
+def _with_512(n: int, B: Any, means: Any, masses: Any) -> Any:
+    return every_tail(4 * means, masses, lambda eps: np.exp(-n * eps**2 / (512 * B**4)))
 
 
 @mv.claim(

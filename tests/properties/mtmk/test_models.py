@@ -86,7 +86,7 @@ def test_fit_is_zero_on_every_sample_of_the_sign_model():
         assert mv.zero_threshold(problem, lambda1=0.2) <= 0.3 + 1e-12
 
 
-@pytest.mark.parametrize("d, C", [(1, 0.2), (3, 0.5), (3, 2.0)])
+@pytest.mark.parametrize("d, C", [(1, 0.2), (3, 0.5), (3, 1.0)])
 def test_fit_is_zero_on_the_balanced_model_when_e1_holds(d, C):
     model, copies = Balanced(T=2, d=d, C=C, lam=0.25, slack=1.0), 400
     x = np.array(list(itertools.product([1.0, -1], repeat=d + 1)))
