@@ -46,7 +46,7 @@ def kappa_of(features: Any) -> Any:
     statement=r"\|\hat f\|_H \le 1/\sqrt{\gamma}",
     rests_on=["kos.L7.moments"],
     sharp=0.5,
-    copies=st.sampled_from([1, 5]),
+    copies=st.sampled_from([1, 10]),
     halvings=st.integers(0, 20),
     **FIT,
 )

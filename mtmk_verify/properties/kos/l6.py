@@ -97,7 +97,6 @@ def any_constants() -> Any:
 
 @mv.claim(
     "kos.L6.repaired",
-    weak="The exponent is loose by a constant factor, which hides a slightly wrong power of n at n ≤ 200.",
     statement=RATIO + r"2 e^{-2n [\varepsilon m^2/(1 + \varepsilon m)]^2}",
     bites=mv.Bites(lambda n: repaired_bound(n, 0.5, 0.1), "π = ½, ε = 0.1"),
     **REPAIRED,

@@ -50,7 +50,6 @@ def printed_bound(n: Any, B: Any, eps: Any) -> Any:
 
 @mv.claim(
     "kos.S1",
-    weak="It is checked on one model, at n ≤ 200, where the true tail is far below the bound.",
     source="Theorem S.1",
     hypotheses=ON_MODEL,
     statement=EVENT + r"e^{-(\sqrt{n}\,\varepsilon/B^2 - 3)_+^2/8}",
