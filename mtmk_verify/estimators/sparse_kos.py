@@ -1,48 +1,57 @@
 """Sparse kernel optimal scoring as a scikit-learn classifier."""
 
+from collections.abc import Hashable, Mapping
 from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mtmk_verify.errors import InputError
-from mtmk_verify.estimators.kos_tuning import Discriminant, Folds, choose_parameters
-from mtmk_verify.solver.kos.weights import KOSProblem, fit_weights, require_kernel_memory
+from mtmk_verify import arrays
+from mtmk_verify.errors import InputError, unknown
+from mtmk_verify.estimators.kos import paper_rule, tuning
+from mtmk_verify.estimators.kos.discriminant import Discriminant
+from mtmk_verify.estimators.kos.features import FEWEST_ROWS, relevant_features
+from mtmk_verify.solver.kos.steps import parameter
+from mtmk_verify.solver.kos.weights import KOSFit, KOSProblem, descend, require_kernel_memory
+from mtmk_verify.solver.linear.threads import blas_threads
+
+TUNINGS = "search", "paper"
 
 
 class SparseKOS(ClassifierMixin, BaseEstimator):
     """Two-class kernel discriminant analysis that selects features (Lapanowski and Gaynanova).
 
-    Parameters
-    ----------
-    sigma2, gamma, lam : float or None
-        The squared bandwidth, the ridge penalty and the lasso penalty. None chooses from the data.
-    standardize : bool or "auto"
-        Scale each feature to unit variance. "auto" does so unless `sigma2` is given, since a given
-        bandwidth is in the units of X.
-    method : "lbfgs" or "linearised"
-        How the weights descend from w = 1. "linearised" is the paper's algorithm.
-    tol, max_iter
-        The stationarity residual to reach, and the most iterations to spend on it.
-    random_state : int, RandomState or None
-        Shuffles the five stratified folds that choose `sigma2` and `lam`.
+    Args:
+        sigma2: The squared bandwidth σ². None chooses it from the data.
+        gamma: The ridge penalty γ. None chooses it from the data.
+        lam: The lasso penalty λ. None chooses it from the data.
+        tuning: "search" first looks for the features that matter, starts a second descent there, and chooses
+            the parameters where the weights end. "paper" starts at w = 1 alone, and chooses σ² and γ there.
+        standardize: Whether to scale each feature to unit variance. "auto" does so unless `sigma2` is given,
+            since a given bandwidth is in the units of X.
+        class_weight: "balanced", or a weight for each class. It multiplies the class's prior probability.
+        method: How the weights descend: "lbfgs", or "linearised" for the paper's algorithm.
+        tol: The stationarity residual to reach.
+        max_iter: The most iterations to spend on it.
+        random_state: Thins a large class for the search, and shuffles the folds of the paper's rule.
 
-    Attributes
-    ----------
-    weights_ : array of shape (n_features,)
-        Exactly zero for features that are not selected.
-    sigma2_, gamma_, lam_, scale_
-        The parameters used, which apply to `X / scale_`.
-    objective_, residual_, converged_, n_iter_
-        F at `weights_`, its stationarity residual, whether that is within `tol`, and the iterations taken.
+    Attributes:
+        weights_: One for each feature, exactly zero for those not selected.
+        feature_importances_: Their absolute values, for `SelectFromModel` and `RFE`.
+        sigma2_, gamma_, lam_: The parameters used, which apply to `X / scale_`.
+        objective_: F at `weights_`.
+        residual_, converged_, n_iter_: Its stationarity residual, whether that is within `tol`, and the
+            iterations taken.
     """
+
+    penalty = "l1"  # tells SelectFromModel to keep every feature whose weight is not zero
 
     def __init__(
         self,
@@ -50,18 +59,25 @@ class SparseKOS(ClassifierMixin, BaseEstimator):
         gamma: float | None = None,
         lam: float | None = None,
         *,
+        tuning: Literal["search", "paper"] = "search",
         standardize: bool | Literal["auto"] = "auto",
-        method: str = "lbfgs",
+        class_weight: Mapping[Hashable, float] | Literal["balanced"] | None = None,
+        method: Literal["lbfgs", "linearised"] = "lbfgs",
         tol: float = 1e-6,
         max_iter: int = 1000,
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.sigma2, self.gamma, self.lam = sigma2, gamma, lam
         self.standardize, self.method, self.random_state = standardize, method, random_state
-        self.tol, self.max_iter = tol, max_iter
+        self.tuning, self.class_weight, self.tol, self.max_iter = tuning, class_weight, tol, max_iter
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Choose the missing parameters, then fit the weights and the classification rule."""
+        """Choose the missing parameters, then fit the weights and the classification rule.
+
+        Args:
+            X: One row for each point.
+            y: Its label, of two classes.
+        """
         inputs, labels = validate_data(self, X, y, dtype=float)
         check_classification_targets(labels)
         self.classes_, index = np.unique(labels, return_inverse=True)
@@ -72,27 +88,39 @@ class SparseKOS(ClassifierMixin, BaseEstimator):
             )
         if self.standardize not in ("auto", True, False):
             raise InputError(f"standardize must be 'auto', True or False, not {self.standardize!r}.")
+        if self.tuning not in TUNINGS:
+            raise unknown("tuning", str(self.tuning), TUNINGS)
+        priors = compute_class_weight(self.class_weight, classes=self.classes_, y=labels)
+        if not (arrays.finite(priors, "class_weight") > 0).all():
+            raise InputError(f"Both class weights must be positive, not {self.class_weight!r}.")
         require_kernel_memory(len(inputs))
         standardize = self.sigma2 is None if self.standardize == "auto" else self.standardize
         self.scale_ = StandardScaler().fit(inputs).scale_ if standardize else np.ones(inputs.shape[1])
-        inputs, first = inputs / self.scale_, index == 1
 
-        self.sigma2_, self.gamma_, self.lam_ = choose_parameters(
-            inputs, first, self._folds(first), self.sigma2, self.gamma, self.lam, self.method
-        )
-        problem = KOSProblem(inputs, first, self.sigma2_, self.gamma_, self.lam_)
-        fit = fit_weights(problem, method=self.method, tol=self.tol, max_iter=self.max_iter)
-        self.weights_, self.objective_, self.residual_ = fit.weights, fit.objective, fit.residual
+        with blas_threads(len(inputs)):
+            problem, fit = self._fit_weights(inputs / self.scale_, index == 1)
+            self._discriminant = Discriminant.at(problem, fit.weights)
+        fit.warn_unless_converged()
+        self.sigma2_, self.gamma_, self.lam_ = problem.sigma2, problem.gamma, problem.lam
+        self.weights_, self.feature_importances_ = fit.weights, np.abs(fit.weights)
+        self.objective_, self.residual_ = fit.objective, fit.residual
         self.converged_, self.n_iter_ = fit.converged, max(fit.iterations, 1)
-        self._discriminant = Discriminant.at(problem, fit.weights)
+        self._prior_shift = float(np.log(priors[1] / priors[0]))
         return self
 
-    def _folds(self, first: np.ndarray) -> Folds:
-        """Five stratified folds, or as many as the smaller class allows; with one member, all rows."""
-        count = min(5, first.sum(), (~first).sum())
-        if count == 1:
-            return [(np.arange(len(first)),) * 2]
-        return list(StratifiedKFold(count, shuffle=True, random_state=self.random_state).split(first, first))
+    def _fit_weights(self, X: np.ndarray, y: np.ndarray) -> tuple[KOSProblem, KOSFit]:
+        sigma2, gamma, lam = (
+            None if value is None else parameter(name, value, zero=name == "lambda")
+            for name, value in (("sigma2", self.sigma2), ("gamma", self.gamma), ("lambda", self.lam))
+        )
+        if self.tuning == "paper" or len(X) < FEWEST_ROWS:
+            chosen = paper_rule.choose_parameters(X, y, sigma2, gamma, lam, self.method, self.random_state)
+            problem = KOSProblem(X, y, *chosen)
+            return problem, descend(problem, None, self.method, self.tol, self.max_iter)
+        found = relevant_features(X, y, check_random_state(self.random_state))
+        descent = tuning.Descent(found, self.method, self.tol, self.max_iter)
+        problem = KOSProblem(X, y, *tuning.choose_parameters(X, y, descent, sigma2, gamma, lam))
+        return problem, descent.from_both(problem)
 
     def _scaled(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
@@ -106,7 +134,7 @@ class SparseKOS(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """The log odds of `classes_[1]`, by linear discriminant analysis of the projections."""
         inputs = self._scaled(X)
-        return self._discriminant.log_odds(inputs)
+        return self._discriminant.log_odds(inputs) + self._prior_shift
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """The probability of each class in `classes_`."""

@@ -6,35 +6,26 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import cho_factor, cho_solve
 
+from mtmk_verify.arrays import finite
 from mtmk_verify.errors import ConvergenceWarning, InputError
 
 EPS = np.finfo(float).eps
 
 
-def finite(name: str, values: ArrayLike, ndim: int) -> np.ndarray:
-    """A float copy of `values`, which must be real, finite, non-empty and have `ndim` axes."""
-    try:
-        array = np.asarray(values).astype(float, order="C", casting="same_kind")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must hold real numbers, in rows of equal length.") from error
-    if array.ndim != ndim or array.size == 0:
-        wanted = ("a number", "a non-empty vector", "a non-empty matrix")[ndim]
-        raise InputError(f"{name} must be {wanted}, but has shape {array.shape}.")
-    if not np.isfinite(array).all():
-        raise InputError(f"{name} holds NaN or inf.")
-    return array
-
-
 def parameter(name: str, value: float, *, zero: bool = False) -> float:
     """`value` as a positive float, or a non-negative one if `zero` is allowed."""
-    number = float(finite(name, value, 0))
+    number = float(finite(value, name, ()))
     if number < 0 or (number == 0 and not zero):
         raise InputError(f"{name} must be {'non-negative' if zero else 'positive'}, not {number:g}.")
     return number
 
 
 def scores(y: ArrayLike) -> np.ndarray:
-    """The scores Yθ̂: √(n2/n1) in class 1, the larger label in sort order, and −√(n1/n2) in class 2."""
+    """The scores Yθ̂: √(n2/n1) in class 1, the larger label in sort order, and −√(n1/n2) in class 2.
+
+    Args:
+        y: A label for each row, of exactly two classes. They have n1 and n2 rows.
+    """
     labels = np.asarray(y)
     if labels.ndim != 1:
         raise InputError(f"y must be a vector of labels, but has shape {labels.shape}.")
@@ -63,6 +54,11 @@ def ridge(K: np.ndarray, z: np.ndarray, gamma: float) -> np.ndarray:
     """α = (A + nγI)⁻¹z, which minimises |z − Aα|²/n + γ α'Aα for A = CKC and a positive semi-definite K.
 
     The paper's {A² + nγA}⁻Az differs by a null vector of A, so both give the same function.
+
+    Args:
+        K: The n x n kernel matrix, not centred.
+        z: The scores.
+        gamma: The ridge penalty γ > 0.
     """
     return _solve_shifted(centre(K), len(z) * parameter("gamma", gamma), z)
 
@@ -88,12 +84,15 @@ def lasso_step(Q: ArrayLike, beta: ArrayLike, lam: float) -> np.ndarray:
 
     Each sweep of coordinate descent is followed by Newton steps on the face that it found, so a singular or
     badly scaled Q costs no accuracy. It stops when the optimality conditions hold to rounding.
+
+    Args:
+        Q: A p x p matrix.
+        beta: A vector of length p.
+        lam: The lasso penalty λ ≥ 0.
     """
-    Q, beta, half = finite("Q", Q, 2), finite("beta", beta, 1), parameter("lambda", lam, zero=True) / 2
+    beta, half = finite(beta, "beta", [None]), parameter("lambda", lam, zero=True) / 2
     p = len(beta)
-    w = np.zeros(p)
-    if Q.shape != (p, p):
-        raise InputError(f"beta has {p} entries, but Q has shape {Q.shape}.")
+    Q, w = finite(Q, "Q", (p, p)), np.zeros(p)
     for _ in range(100 + 10 * p):
         for k in range(p):
             pull = shrink(beta[k] - Q[k] @ w + Q[k, k] * w[k], half)

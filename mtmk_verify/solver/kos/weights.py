@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, minimize
 from scipy.spatial.distance import cdist
 
+from mtmk_verify.arrays import finite
 from mtmk_verify.errors import ConvergenceWarning, InputError, require_memory, unknown
-from mtmk_verify.solver.kos.steps import EPS, centre, finite, lasso_step, parameter, ridge, scores, shrink
+from mtmk_verify.solver.kos.steps import EPS, centre, lasso_step, parameter, ridge, scores, shrink
 
 __all__ = ["KOSFit", "KOSProblem", "centre", "fit_weights", "lasso_step", "ridge", "scores"]
 
@@ -30,7 +31,7 @@ def gaussian(U: np.ndarray, V: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Point:
+class Iterate:
     """Weights w with their kernel matrix, ridge solution and F(w)."""
 
     w: np.ndarray
@@ -40,13 +41,23 @@ class Point:
 
 
 class KOSProblem:
-    """Inputs X (n x p), labels y of two classes, and the parameters σ², γ and λ."""
+    """One instance of F.
+
+    Args:
+        X: The inputs: n rows of p features.
+        y: A label for each row, of two classes.
+        sigma2: The squared bandwidth σ² > 0, in the units of X.
+        gamma: The ridge penalty γ > 0.
+        lam: The lasso penalty λ ≥ 0.
+    """
 
     def __init__(self, X: ArrayLike, y: ArrayLike, sigma2: float, gamma: float, lam: float) -> None:
-        self.X, self.z = finite("X", X, 2), scores(y)
+        self.X, self.z = finite(X, "X", (None, None)).copy(), scores(y)
         self.sigma2, self.gamma = parameter("sigma2", sigma2), parameter("gamma", gamma)
         self.lam = parameter("lambda", lam, zero=True)
         self.n, self.p = self.X.shape
+        if not self.p:
+            raise InputError("X has no columns.")
         if len(self.z) != self.n:
             raise InputError(f"X has {self.n} rows, but y has {len(self.z)} labels.")
         require_kernel_memory(self.n)
@@ -60,7 +71,7 @@ class KOSProblem:
 
     def check_weights(self, weights: ArrayLike) -> np.ndarray:
         """`weights` as a vector in [−1, 1]^p."""
-        w = finite("weights", weights, 1)
+        w = finite(weights, "The weights", [None]).copy()
         if len(w) != self.p:
             raise InputError(f"There are {len(w)} weights for {self.p} features.")
         if np.abs(w).max() > 1:
@@ -73,22 +84,22 @@ class KOSProblem:
         train = self._x[:, used] * w[used]
         return gaussian(train if X is None else self._in_bandwidths(X)[:, used] * w[used], train)
 
-    def at(self, w: np.ndarray) -> Point:
+    def at(self, w: np.ndarray) -> Iterate:
         """Solve for α at the weights w."""
         K = self.kernel(w)
         alpha = ridge(K, self.z, self.gamma)
         alpha -= alpha.mean()  # Cα = α but for rounding
-        return Point(w, K, alpha, float(self.gamma * self.z @ alpha + self.lam * np.abs(w).sum()))
+        return Iterate(w, K, alpha, float(self.gamma * self.z @ alpha + self.lam * np.abs(w).sum()))
 
     def objective(self, weights: ArrayLike) -> float:
         """F(w)."""
         return self.at(self.check_weights(weights)).objective
 
-    def gradient(self, point: Point) -> np.ndarray:
+    def gradient(self, point: Iterate) -> np.ndarray:
         """The gradient of γ z'α: g_k = (2γ w_k/σ²) Σ_ij α_i α_j K_w[i, j] (x_ik − x_jk)²."""
         return -self.gamma * point.alpha @ self._jacobian(point)
 
-    def _jacobian(self, point: Point) -> np.ndarray:
+    def _jacobian(self, point: Iterate) -> np.ndarray:
         """J[i, k] = −(2 w_k/σ²) Σ_j α_j K_w[i, j] (x_ik − x_jk)², the derivative of K_w α with α fixed."""
         used = np.flatnonzero(point.w)
         x, K, alpha = self._x[:, used], point.K, point.alpha
@@ -106,12 +117,12 @@ class KOSProblem:
         """How far one proximal gradient step of length 1 moves any weight; zero at stationary points."""
         return self.residual_at(self.at(self.check_weights(weights)))
 
-    def residual_at(self, point: Point) -> float:
+    def residual_at(self, point: Iterate) -> float:
         """`residual` where α is already known."""
         moved = shrink(point.w - self.gradient(point), self.lam).clip(-1, 1)
         return float(np.abs(point.w - moved).max())
 
-    def linearise(self, point: Point) -> tuple[np.ndarray, np.ndarray]:
+    def linearise(self, point: Iterate) -> tuple[np.ndarray, np.ndarray]:
         """Q and β of the paper's weight step. With U = CJ: Q = U'U/n, β = U'(z − Aα + Uw)/n − (γ/2) U'α."""
         J = self._jacobian(point)
         U = J - J.mean(axis=0)
@@ -135,13 +146,20 @@ class KOSFit:
     converged: bool
     iterations: int
 
+    def warn_unless_converged(self) -> None:
+        if not self.converged:
+            message = (
+                f"Sparse KOS stopped after {self.iterations} iterations at residual {self.residual:.2g}."
+            )
+            warnings.warn(f"{message} Raise max_iter or tol, or rescale X.", ConvergenceWarning, 3)
 
-def _steepness(problem: KOSProblem, point: Point) -> float:
+
+def _steepness(problem: KOSProblem, point: Iterate) -> float:
     """The size of F's slopes, up to 1. A large γ or p makes F nearly flat, so steps and tol scale by it."""
     return float(np.clip(np.abs(problem.gradient(point)).max() + problem.lam, EPS, 1))
 
 
-def _linearised(problem: KOSProblem, point: Point, tol: float, max_iter: int) -> tuple[Point, int]:
+def _linearised(problem: KOSProblem, point: Iterate, tol: float, max_iter: int) -> tuple[Iterate, int]:
     """The paper's algorithm: alternate the ridge solution and the lasso step, halved until F falls enough."""
     tol *= _steepness(problem, point)
     damped = False
@@ -164,7 +182,7 @@ def _linearised(problem: KOSProblem, point: Point, tol: float, max_iter: int) ->
     return point, max_iter
 
 
-def _lbfgs(problem: KOSProblem, point: Point, tol: float, max_iter: int) -> tuple[Point, int]:
+def _lbfgs(problem: KOSProblem, point: Iterate, tol: float, max_iter: int) -> tuple[Iterate, int]:
     """L-BFGS-B on [0, 1]^p, where F is smooth. Signs do not matter, since only |w| enters F.
 
     A weight that one long step throws to zero can never return, so the lower bound falls to zero in stages.
@@ -201,10 +219,22 @@ def fit_weights(
     tol: float = 1e-6,
     max_iter: int = 1000,
 ) -> KOSFit:
-    """Descend from `start` (w = 1 by default) until the residual is at most `tol`; warn if it is not.
+    """Descend to a stationary point of F, and warn if none is reached. F never ends above its start.
 
-    `method="linearised"` is the paper's algorithm. Neither method ends above the objective of its start.
+    Args:
+        problem: The instance.
+        start: The first weights, in [−1, 1]^p. By default all are 1.
+        method: "lbfgs", or "linearised" for the paper's algorithm.
+        tol: The stationarity residual to reach.
+        max_iter: The most iterations to spend on it.
     """
+    fit = descend(problem, start, method, tol, max_iter)
+    fit.warn_unless_converged()
+    return fit
+
+
+def descend(problem: KOSProblem, start: ArrayLike | None, method: str, tol: float, max_iter: int) -> KOSFit:
+    """`fit_weights` without its warning, for fits that may be thrown away."""
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     tol, max_iter = parameter("tol", tol), int(parameter("max_iter", max_iter))
@@ -213,9 +243,4 @@ def fit_weights(
     if (remnants := (point.w != 0) & (np.abs(point.w) <= tol)).any():  # halved steps never quite reach zero
         point = min(problem.at(np.where(remnants, 0, point.w)), point, key=lambda each: each.objective)
     residual = problem.residual_at(point)
-    if not residual <= tol:
-        message = (
-            f"Sparse KOS stopped after {iterations} iterations at residual {residual:.2g} > tol = {tol:g}."
-        )
-        warnings.warn(f"{message} Raise max_iter or tol, or rescale X.", ConvergenceWarning, 2)
     return KOSFit(point.w, point.alpha, point.objective, residual, residual <= tol, iterations)

@@ -9,7 +9,7 @@ from sklearn.datasets import load_wine
 from sklearn.preprocessing import scale
 
 from mtmk_verify.errors import InputError
-from mtmk_verify.estimators.kos_tuning import lambda_max
+from mtmk_verify.estimators.kos.paper_rule import lambda_max
 from mtmk_verify.solver.kos.weights import METHODS, ConvergenceWarning, KOSProblem, fit_weights, scores
 from mtmk_verify.solver.kos_data import ring
 
@@ -102,13 +102,13 @@ def test_memory_does_not_grow_with_n_squared_times_p():
 @pytest.mark.parametrize(
     "change, cause",
     [
-        ({"X": [[0], [np.nan]]}, "X holds NaN"),
-        ({"X": [[0], [1, 2]]}, "equal length"),
+        ({"X": [[0], [np.nan]]}, "X must hold no NaN"),
+        ({"X": [[0], [1, 2]]}, "rectangular"),
         ({"X": [[0], [1e200]]}, "overflow"),
         ({"X": [[0], [1], [2]]}, "3 rows"),
         ({"X": np.zeros((10**6, 1)), "y": np.arange(10**6) % 2}, "GB of memory"),
         ({"sigma2": 0}, "sigma2 must be positive"),
-        ({"gamma": np.nan}, "gamma holds NaN"),
+        ({"gamma": np.nan}, "gamma must hold no NaN"),
         ({"lam": -1}, "lambda must be non-negative"),
     ],
 )

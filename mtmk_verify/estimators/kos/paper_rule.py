@@ -1,56 +1,17 @@
-"""Classifying with a sparse KOS fit, and choosing σ², γ and λ from the data."""
+"""The paper's rule for σ², γ and λ: the first two at w = 1, and then λ, by cross-validated errors."""
 
-import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.utils import gen_batches
+from sklearn.model_selection import StratifiedKFold
 
-from mtmk_verify.errors import ConvergenceWarning
-from mtmk_verify.solver.kos.steps import EPS
-from mtmk_verify.solver.kos.weights import KOSProblem, centre, fit_weights
+from mtmk_verify.estimators.kos.discriminant import Discriminant
+from mtmk_verify.solver.kos.weights import KOSProblem, centre, descend
 
 QUANTILES = (0.05, 0.1, 0.2, 0.3, 0.5)
 LAMBDAS = 20
 Folds = Sequence[tuple[np.ndarray, np.ndarray]]
-
-
-@dataclass(frozen=True)
-class Discriminant:
-    """The projection of formula (6), followed by one-dimensional LDA."""
-
-    problem: KOSProblem
-    weights: np.ndarray
-    alpha: np.ndarray
-    offset: float
-    slope: float
-    intercept: float
-
-    @classmethod
-    def at(cls, problem: KOSProblem, weights: np.ndarray) -> "Discriminant":
-        """Fit α and the LDA rule for these weights. Without any signal, the rule is the class prior."""
-        point = problem.at(weights)
-        uncentred = point.K @ point.alpha
-        offset = uncentred.mean()
-        first, second = uncentred[problem.z > 0] - offset, uncentred[problem.z < 0] - offset
-        gap, rounding = first.mean() - second.mean(), 100 * EPS * np.abs(point.alpha).sum()
-        variance = (len(first) * first.var() + len(second) * second.var()) / problem.n
-        slope = gap / max(variance, EPS * gap**2) if gap > rounding else 0.0
-        intercept = np.log(len(first) / len(second)) - slope * (first.mean() + second.mean()) / 2
-        return cls(problem, weights, point.alpha, offset, slope, intercept)
-
-    def project(self, X: np.ndarray) -> np.ndarray:
-        """(k_w(X, x) − K_w 1/n)' Cα for each row x, a block of rows at a time."""
-        blocks = [
-            self.problem.kernel(self.weights, X[rows]) @ self.alpha for rows in gen_batches(len(X), 1024)
-        ]
-        return np.concatenate(blocks) - self.offset
-
-    def log_odds(self, X: np.ndarray) -> np.ndarray:
-        """The log odds of class 1."""
-        return self.slope * self.project(X) + self.intercept
 
 
 def bandwidths(X: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -77,14 +38,14 @@ def lambda_max(problem: KOSProblem) -> float:
 def choose_parameters(
     X: np.ndarray,
     y: np.ndarray,
-    folds: Folds,
     sigma2: float | None,
     gamma: float | None,
     lam: float | None,
     method: str,
+    random_state: int | np.random.RandomState | None,
 ) -> tuple[float, float, float]:
     """Fill in each parameter that is None: σ² with its γ at w = 1, then λ. Ties go to the larger value."""
-    ones = np.ones(X.shape[1])
+    ones, folds = np.ones(X.shape[1]), _folds(y, random_state)
 
     def gamma_for(sigma2: float) -> float:
         return stabilised_gamma(KOSProblem(X, y, sigma2, 1, 0).kernel(ones)) if gamma is None else gamma
@@ -98,12 +59,18 @@ def choose_parameters(
     top = lambda_max(KOSProblem(X, y, sigma2, gamma, 0))
 
     def fitted(problem: KOSProblem) -> np.ndarray:
-        """A rough fit, judged by its errors alone."""
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            return fit_weights(problem, method=method, tol=1e-3, max_iter=100).weights
+        return descend(problem, None, method, tol=1e-3, max_iter=100).weights
 
     candidates = [(sigma2, gamma, float(each)) for each in np.linspace(0, top, LAMBDAS)]
     return _fewest_errors(X, y, folds, candidates, fitted)
+
+
+def _folds(y: np.ndarray, random_state: int | np.random.RandomState | None) -> Folds:
+    """Five stratified folds, or as many as the smaller class allows; with one member, all rows."""
+    count = min(5, y.sum(), (~y).sum())
+    if count == 1:
+        return [(np.arange(len(y)),) * 2]
+    return list(StratifiedKFold(count, shuffle=True, random_state=random_state).split(y, y))
 
 
 def _fewest_errors(
