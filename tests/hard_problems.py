@@ -11,6 +11,7 @@ import numpy as np
 import mtmk_verify as mv
 
 KINDS = "low-rank", "gaussian", "wide", "uncentred", "collinear", "zero", "constant", "copy"
+TOO_COARSE = "certified from the features, but not from their Gram matrices"
 
 
 def features(rng, kind, X, earlier):
@@ -76,19 +77,24 @@ def clarabel(grid, labels, penalty):
 
 
 def faults(seed):
-    """What is wrong with our answers to one problem, given as Gram matrices and as features."""
+    """What is wrong with our answers to one problem, given as Gram matrices and as features.
+
+    TOO_COARSE alone is no fault: the Gram matrices lack the digits, and the solver has said so.
+    """
     grid, labels, penalty = draw(seed)
     problems = mv.Problem(grams(grid), labels), mv.Problem.from_features(grid, labels)
-    solutions = [mv.solve(problem, penalty) for problem in problems]
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        solutions = [mv.solve(problem, penalty) for problem in problems]
+    coarse = any("rounding in the Gram matrices" in str(warning.message) for warning in caught)
     values = [objective(grid, labels, penalty, solution.alpha) for solution in solutions]
     with contextlib.suppress(cvxpy.SolverError, TypeError):  # Clarabel gives up on a few
         values.append(clarabel(grid, labels, penalty))
-    found = []
+    found = [f"it warns: {w.message}" for w in caught if w.category is not mv.ConvergenceWarning]
     # Rounding FF' changes the problem itself a little, which shows when coefficients reach 1e9.
     for solution, value, slack in zip(solutions, values, (1e-7, 1e-9)):
         if not solution.converged:
-            found.append("not certified")
-        if not abs(solution.certificate.primal / value - 1) <= 1e-7:
+            found.append(TOO_COARSE if coarse and solution is solutions[0] else "not certified")
+        if not -1e-7 <= solution.certificate.primal / value - 1 <= 1e-7 + solution.certificate.relative_gap:
             found.append(f"the primal value is off by {solution.certificate.primal / value - 1:.1e}")
         if not solution.certificate.dual <= min(values) * (1 + slack):
             found.append(

@@ -10,15 +10,20 @@ from mtmk_verify.solver.certificate import Point
 from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.objective import Penalty, loss, prox, residual
 
+ARMIJO = 0.1  # the share of the promised decrease that a step must deliver
+ROUNDING = 1e-15  # of the objective
+
 
 class BCGD:
+    """The method on one problem and penalty. It needs nothing of the start, or of an earlier solver."""
+
     max_iter, patience = 50_000, 1000
 
-    def __init__(self, design: Design, penalty: Penalty) -> None:
+    def __init__(self, design: Design, penalty: Penalty, start: Point, earlier: object = None) -> None:
         kernels = np.arange(design.n_kernels)
         self.design, self.penalty = design, penalty
         self.blocks = [(design.select(kernels == m), np.flatnonzero(design.kernel == m)) for m in kernels]
-        self.h = np.ones(design.n_kernels)
+        self.h = np.zeros(design.n_kernels)
 
     def step(self, point: Point) -> np.ndarray:
         """One sweep over the kernels."""
@@ -26,6 +31,9 @@ class BCGD:
         for m, (block, at) in enumerate(self.blocks):
             old, u = beta[at], residual(block, f)
             score = block.adjoint(u)
+            if not h[m]:  # first, a bound on the loss's curvature along the gradient
+                along = block.apply(score / (np.linalg.norm(score) or 1))
+                h[m] = block.weight @ along**2 / 4 or 2 * penalty.lambda3 or penalty.lambda2**2
             d = prox(block, penalty, old + score / h[m], step=1 / h[m]) - old
             if not d.any():
                 continue
@@ -33,10 +41,10 @@ class BCGD:
             # Armijo's rule, on the decrease that the linearised loss promises.
             change, cost = block.apply(d), penalty.value(block, old)
             promised = penalty.value(block, old + d) - cost - score @ d
-            before = (loss(block, f) + cost) * (1 + 1e-15)
+            before = (loss(block, f) + cost) * (1 + ROUNDING)
             for tau in 0.5 ** np.arange(100):
                 after = loss(block, f + tau * change) + penalty.value(block, old + tau * d)
-                if after <= before + 0.1 * tau * promised:
+                if after <= before + ARMIJO * tau * promised:
                     break
             beta[at], f = old + tau * d, f + tau * change
 

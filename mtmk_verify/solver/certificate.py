@@ -1,14 +1,15 @@
 """The duality gap of anybody's coefficients. This module knows no solver.
 
-For any p in [0, 1], put u_ti = y_ti p_ti/n_t and δ_m = |shrink(Φ_m'u)|. With H the binary entropy,
+For any p in [0, 1], put u_ti = w_ti y_ti p_ti and δ_m = |shrink(Φ_m'u)|. With H the binary entropy,
 
-    D(p) = Σ_t mean_i H(p_ti) - Σ_m (δ_m - λ2)₊²/(4 λ3) ≤ min P,
+    D(p) = Σ_ti w_ti H(p_ti) - Σ_m (δ_m - λ2)₊²/(4 λ3) ≤ min P,
 
 where the last sum vanishes once p is scaled by λ2/max δ. We take p = sigmoid(-yf).
+`evaluate` gives the gap for the factors, and `as_given` widens it to hold for the Gram matrices themselves.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import entr, xlog1py
@@ -16,18 +17,29 @@ from scipy.special import entr, xlog1py
 from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.linear.factors import EPS
 from mtmk_verify.solver.objective import Penalty, loss, misses, shrink
-from mtmk_verify.solver.problem import Problem
+from mtmk_verify.solver.problem import ByTask, Problem
+from mtmk_verify.solver.rounding import hidden_cost, hidden_scores
+
+FAULT = 1e-9  # a dual value this far above the primal, relatively, is more than rounding
+ENTERING = 1 + 1e-13  # a kernel is wanted once δ_m/λ2 exceeds this
+HARMLESS_NOISE = 3e-4  # of the objective: about half the digits of float32
 
 
 @dataclass(frozen=True)
 class Certificate:
-    """dual ≤ the least objective ≤ primal."""
+    """dual ≤ the least objective ≤ primal.
+
+    Attributes:
+        primal: The objective of the coefficients, with an allowance for rounding in the Gram matrices.
+        dual: A lower bound on the objective of any coefficients.
+    """
 
     primal: float
     dual: float
 
     @property
     def gap(self) -> float:
+        """primal - dual, and never below zero."""
         return max(self.primal - self.dual, 0.0)
 
     @property
@@ -42,44 +54,91 @@ class Point:
 
     beta: np.ndarray
     f: np.ndarray
+    p: np.ndarray
+    u: np.ndarray
+    scores: np.ndarray  # Φ'u
     z: np.ndarray  # shrink(Φ'u)
     delta: np.ndarray  # (M,) |z_m|
+    norms: np.ndarray  # (M,) |β_m|
     active: np.ndarray  # (M,) kernels in use
     wanted: np.ndarray  # (M,) kernels out of use that would lower the objective
-    certificate: Certificate
+    certificate: Certificate  # for the factors
 
 
-def evaluate(design: Design, penalty: Penalty, beta: np.ndarray) -> Point:
-    f = design.apply(beta)
+def evaluate(design: Design, penalty: Penalty, beta: np.ndarray, known: Point | None = None) -> Point:
+    """β and its certificate. `known` is the same β under another penalty, which saves the products with Φ."""
+    f = known.f if known else design.apply(beta)
     p = misses(design, f)
-    z = shrink(design, design.adjoint(design.weight * design.y * p), penalty.lambda1)
-    delta = design.norms(z)
+    u = design.weight * design.y * p
+    scores = known.scores if known else design.adjoint(u)
+    z = shrink(design, scores, penalty.lambda1)
+    delta, norms = design.norms(z), design.norms(beta)
+
+    primal = loss(design, f) + penalty.value(design, beta, norms)
+    dual = dual_value(design, penalty, p, delta)
+    if dual > primal * (1 + FAULT):
+        raise ArithmeticError(f"The dual value {dual} exceeds the primal {primal}: a fault in mtmk-verify.")
+    active = norms > 0
+    wanted = ~active & (delta > penalty.lambda2 * ENTERING)
+    certificate = Certificate(primal if primal < np.inf else np.inf, dual)
+    return Point(beta, f, p, u, scores, z, delta, norms, active, wanted, certificate)
+
+
+def dual_value(design: Design, penalty: Penalty, p: np.ndarray, delta: np.ndarray) -> float:
+    """The best of D at 0, at p, and at p scaled."""
 
     def entropy(p: np.ndarray) -> float:
         return float(design.weight.dot(entr(p) - xlog1py(1 - p, -p)))
 
-    dual = 0.0  # at p = 0
+    dual = 0.0
     if penalty.lambda2:
         dual = max(dual, entropy(p * (penalty.lambda2 / max(delta.max(), penalty.lambda2))))
     if penalty.lambda3:
         excess = np.maximum(delta - penalty.lambda2, 0)
         dual = max(dual, entropy(p) - float(excess.dot(excess)) / (4 * penalty.lambda3))
-    primal = loss(design, f) + penalty.value(design, beta)
-    if dual > primal * (1 + 1e-9):
-        raise ArithmeticError(f"The dual value {dual} exceeds the primal {primal}: a fault in mtmk-verify.")
-    active = design.sums(beta * beta) > 0
-    wanted = ~active & (delta > penalty.lambda2 * (1 + 1e-13))
-    return Point(beta, f, z, delta, active, wanted, Certificate(primal if primal < np.inf else np.inf, dual))
+    return dual
 
 
-def certify(problem: Problem, penalty: Penalty, alpha: Any) -> Certificate:
-    """The objective of the coefficients `alpha[t][m]`, and a lower bound on the least objective."""
-    design = problem.design(orthogonal=penalty.lambda1 > 0)
+def as_given(design: Design, penalty: Penalty, point: Point, alpha: Sequence[np.ndarray]) -> Certificate:
+    """The certificate of α, with Φ'α = β, for the Gram matrices and not only for their factors."""
+    if design.exact:
+        return point.certificate
+    error, noise = hidden_scores(design, point.u, point.scores - point.z)
+    primal = point.certificate.primal + hidden_cost(design, penalty, point.u, point.norms, alpha)
+    dual = dual_value(design, penalty, point.p, np.sqrt(point.delta**2 + error))
+    if noise.any():
+        # A coarse matrix, such as one in float32, is taken as it stands while its rounding is harmless.
+        # Beyond that it no longer determines the answer, and all of the rounding counts.
+        noisy = dual_value(design, penalty, point.p, np.sqrt(point.delta**2 + error + noise))
+        dual = noisy if dual - noisy > HARMLESS_NOISE * dual else dual
+    return Certificate(primal if primal < np.inf else np.inf, dual)
+
+
+def certify(problem: Problem, penalty: Penalty, alpha: ByTask) -> Certificate:
+    """The objective of anybody's coefficients, and a lower bound on the least objective.
+
+    Args:
+        problem: The kernels, labels and weights.
+        penalty: λ1, λ2 and λ3.
+        alpha: `alpha[t]` has shape (M, n_t), and gives the functions f_mt = K_mt alpha[t][m].
+    """
+    design, alpha = problem.design(orthogonal=penalty.lambda1 > 0), problem.read(alpha)
     with np.errstate(over="ignore", invalid="ignore"):  # absurd coefficients get an infinite objective
-        return evaluate(design, penalty, design.beta(problem.coef(alpha))).certificate
+        coef = problem.coef(alpha)
+        point = evaluate(design, penalty, design.beta(coef))
+        found = as_given(design, penalty, point, alpha)
+        # Orthogonal coordinates omit functions that vanish on all rows that count. They still have a norm.
+        norms = problem.design().norms(problem.design().beta(coef))
+        omitted = penalty.rkhs_terms(norms) - penalty.rkhs_terms(point.norms)
+    return Certificate(found.primal + omitted, found.dual) if omitted > 0 else found
 
 
 def zero_threshold(problem: Problem, lambda1: float = 0.0) -> float:
-    """The least λ2 at which the solution is zero, whatever λ3 is."""
+    """The least λ2 at which the solution is zero, whatever λ3 is.
+
+    Args:
+        problem: The kernels, labels and weights.
+        lambda1: The weight of the empirical norm.
+    """
     design = problem.design(orthogonal=lambda1 != 0)
     return float(evaluate(design, Penalty(lambda1, 1.0), np.zeros(len(design.kernel))).delta.max())

@@ -1,6 +1,10 @@
 """The objective (B.2), in coordinates where f_m = Φ_m β_m:
 
-P(β) = Σ_t mean_i log(1 + exp(-y_ti f_ti)) + Σ_m (λ1 |Dβ_m| + λ2 |β_m| + λ3 |β_m|²)
+    P(β) = Σ_ti w_ti log(1 + exp(-y_ti f_ti)) + Σ_m (λ1 |Dβ_m| + λ2 |β_m| + λ3 |β_m|²)
+
+Here t is a task, i one of its n_t rows, and m a kernel. The weights w_ti sum to 1 in each task; in the paper
+they are 1/n_t. Φ_m is a factor of the Gram matrices, K_m = Φ_m Φ_m', so |β_m| is the RKHS norm of f_m.
+With orthogonal columns, whose lengths are the diagonal of D, |Dβ_m| is the empirical norm.
 """
 
 import math
@@ -16,7 +20,13 @@ from mtmk_verify.solver.linear.design import Design
 
 @dataclass(frozen=True)
 class Penalty:
-    """The weights of the empirical norm, the RKHS norm and the squared RKHS norm of each kernel."""
+    """What each kernel's part f_m of the functions costs. One of `lambda2` and `lambda3` must be positive.
+
+    Args:
+        lambda1: The weight of the empirical norm |f_m|_n. It sets whole kernels to zero.
+        lambda2: The weight of the RKHS norm |f_m|_H. It sets whole kernels to zero, and smooths the others.
+        lambda3: The weight of the squared RKHS norm. It only smooths.
+    """
 
     lambda1: float = 0.0
     lambda2: float = 0.0
@@ -30,12 +40,16 @@ class Penalty:
         if self.lambda2 == self.lambda3 == 0:
             raise InputError("lambda2 or lambda3 must be positive; else a minimiser need not exist.")
 
-    def value(self, design: Design, beta: np.ndarray) -> float:
-        squares = beta * beta
-        value = self.lambda2 * np.sqrt(design.sums(squares)).sum()
-        if self.lambda1:
-            value += self.lambda1 * np.sqrt(design.sums(design.spectrum * squares)).sum()
-        return float(value + self.lambda3 * squares.sum() if self.lambda3 else value)
+    def value(self, design: Design, beta: np.ndarray, norms: np.ndarray | None = None) -> float:
+        """The penalty of β, whose `norms` |β_m| may be known already."""
+        empirical = design.norms(np.sqrt(design.spectrum) * beta).sum() if self.lambda1 else 0
+        return self.lambda1 * float(empirical) + self.rkhs_terms(
+            design.norms(beta) if norms is None else norms
+        )
+
+    def rkhs_terms(self, norms: np.ndarray) -> float:
+        """Σ_m λ2 |β_m| + λ3 |β_m|²."""
+        return float(norms.dot(self.lambda2 + self.lambda3 * norms))
 
 
 def loss(design: Design, f: np.ndarray) -> float:
@@ -59,12 +73,12 @@ def shrink(design: Design, v: np.ndarray, radius: float) -> np.ndarray:
         return v
     D2, kernel = design.spectrum, design.kernel
     # w = Dv/(D² + ν). Newton's method on 1/|w| = 1/radius rises to the root from any ν below it.
-    top = D2 * v * v / radius**2
+    top = np.sqrt(D2) * np.abs(v) / radius
     nu = np.zeros(design.n_kernels)
-    np.maximum.at(nu, kernel, np.sqrt(top) - D2)
+    np.maximum.at(nu, kernel, top - D2)
     for _ in range(100):
         inverse = 1 / (D2 + nu[kernel])
-        squares = top * inverse * inverse
+        squares = (top * inverse) ** 2
         length = np.sqrt(design.sums(squares))  # |w|/radius
         over = np.maximum(length - 1, 0)
         if over.max() < 1e-15:

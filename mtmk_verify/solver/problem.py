@@ -11,7 +11,7 @@ from mtmk_verify import arrays
 from mtmk_verify.errors import InputError, within_memory
 from mtmk_verify.solver.kernels import KernelFunction
 from mtmk_verify.solver.labels import signs
-from mtmk_verify.solver.linear import factors
+from mtmk_verify.solver.linear import factoring
 from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.linear.factors import Factor, Lookup
 from mtmk_verify.solver.linear.threads import blas_threads
@@ -47,8 +47,8 @@ class Problem:
     ) -> None:
         rows, y, shares = _tasks(grams, labels, weights)
         sizes = {id(gram): len(y_t) ** 2 for row, y_t in zip(rows, y) for gram in row}.values()
-        factors.require_dense(sum(sizes) + 3 * max(sizes))
-        self._design = Design(_factor(rows, y, lambda gram, n: factors.from_gram(gram, n, clip)), y, shares)
+        factoring.require_dense(sum(sizes) + 3 * max(sizes))
+        self._design = Design(_factor(rows, y, lambda gram, n: factoring.from_gram(gram, n, clip)), y, shares)
 
     @classmethod
     def from_features(
@@ -68,7 +68,7 @@ class Problem:
         """
         rows, y, shares = _tasks(features, labels, weights)
         problem = cls.__new__(cls)
-        problem._design = Design(_factor(rows, y, factors.from_features), y, shares)
+        problem._design = Design(_factor(rows, y, factoring.from_features), y, shares)
         return problem
 
     @classmethod
@@ -101,8 +101,8 @@ class Problem:
         for t, (X, y_t) in enumerate(zip(problem.inputs, y)):
             if len(X) != len(y_t):
                 raise InputError(f"Task {t} has {len(X)} rows of inputs and {len(y_t)} labels.")
-        grid = _factor(rows, y, lambda pair, _: factors.from_kernel(pair[0], pair[1], clip))
-        problem.scales = [_normalize(column, shares) if normalize else 1.0 for column in zip(*grid)]
+        grid = _factor(rows, y, lambda pair, _: factoring.from_kernel(pair[0], pair[1], clip))
+        problem.scales = [_normalize(grid, m, shares) if normalize else 1.0 for m in range(len(grid[0]))]
         problem._design = Design(grid, y, shares)
         return problem
 
@@ -151,8 +151,8 @@ class Problem:
         problem.kernels, problem.scales = pick(self.kernels, kernels), pick(self.scales, kernels)
         return problem
 
-    def coef(self, alpha: ByTask) -> list[list[np.ndarray]]:
-        """Anybody's coefficients as weights Φ'α on the columns of the factors.
+    def read(self, alpha: ByTask) -> list[np.ndarray]:
+        """Anybody's coefficients as arrays, or an `InputError`.
 
         Args:
             alpha: `alpha[t]` has shape (M, n_t).
@@ -160,11 +160,17 @@ class Problem:
         alpha = _listed(alpha, "alpha")
         if len(alpha) != self.n_tasks:
             raise InputError(f"alpha has {len(alpha)} tasks, and the problem has {self.n_tasks}.")
-        coef = []
-        for t, (task, values) in enumerate(zip(self._design.tasks, alpha)):
-            array = arrays.finite(values, f"alpha for task {t}", (self.n_kernels, task.n))
-            coef.append([factor.adjoint(a) for factor, a in zip(task.factors, array)])
-        return coef
+        shapes = [(self.n_kernels, n) for n in self.sizes]
+        return [arrays.finite(a, f"alpha for task {t}", shapes[t]) for t, a in enumerate(alpha)]
+
+    def coef(self, alpha: ByTask) -> list[list[np.ndarray]]:
+        """Anybody's coefficients as weights Φ'α on the columns of the factors.
+
+        Args:
+            alpha: `alpha[t]` has shape (M, n_t).
+        """
+        tasks = zip(self._design.tasks, self.read(alpha))
+        return [[factor.adjoint(a) for factor, a in zip(task.factors, rows)] for task, rows in tasks]
 
     weights = coef
 
@@ -230,9 +236,11 @@ def _factor(
     return [[made[id(item), len(y)] for item in row] for row, y in zip(rows, labels)]
 
 
-def _normalize(kernel: Sequence[Factor], shares: Sequence[np.ndarray]) -> float:
-    """Divide one kernel's factors, in place, by its largest k(x, x) on a row that counts. Return that."""
-    largest = max(np.einsum("ij,ij->i", f.table, f.table)[w > 0].max() for f, w in zip(kernel, shares)) or 1.0
-    for factor in set(kernel):
-        np.divide(factor.table, largest**0.5, out=factor.table)
+def _normalize(grid: list[list[Factor]], m: int, shares: Sequence[np.ndarray]) -> float:
+    """Divide kernel m of the grid by its largest k(x, x) on a row that counts, and return that."""
+    kernel = [row[m] for row in grid]
+    largest = max(np.vecdot(f.table, f.table)[w > 0].max() for f, w in zip(kernel, shares)) or 1.0
+    scaled = {factor: factor.times(largest**-0.5) for factor in set(kernel)}
+    for row in grid:
+        row[m] = scaled[row[m]]
     return float(largest)

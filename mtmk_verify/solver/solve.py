@@ -2,20 +2,27 @@
 
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Integral, Real
+from typing import Literal, get_args
 
 import numpy as np
 
 from mtmk_verify.errors import ConvergenceWarning, InputError, unknown, within_memory
 from mtmk_verify.solver.bcgd import BCGD
-from mtmk_verify.solver.certificate import Point, evaluate
+from mtmk_verify.solver.certificate import Point, as_given, evaluate
+from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.linear.threads import blas_threads
 from mtmk_verify.solver.newton.sizes import Newton
 from mtmk_verify.solver.objective import Penalty
 from mtmk_verify.solver.problem import Problem
+from mtmk_verify.solver.rounding import hidden_scores, with_room
 from mtmk_verify.solver.solution import Solution
 
-METHODS = "newton", "bcgd"
+Method = Literal["newton", "bcgd"]
+METHODS: tuple[Method, ...] = get_args(Method)
+PROGRESS = 1 - 1e-14  # an objective below this share of the lowest yet is not a stall
+SECOND_TRY = 0.01  # the share of the tolerance that the solver takes, when rounding needs the rest
 
 
 def solve(
@@ -23,13 +30,28 @@ def solve(
     penalty: Penalty,
     tol: float = 1e-6,
     *,
-    method: str = "newton",
+    method: Method = "newton",
     max_iter: int | None = None,
     start: Solution | None = None,
 ) -> Solution:
-    """Minimise (B.2) to a relative duality gap of `tol`, from zero or from an earlier solution.
+    """Minimise the tasks' logistic losses plus a penalty on each kernel's part f_m of the functions:
 
-    `method="bcgd"` is the paper's Algorithm 1. An answer short of `tol` warns, and is not `converged`.
+        Σ_t mean_i log(1 + exp(-y_ti f_ti)) + Σ_m (λ1 |f_m|_n + λ2 |f_m|_H + λ3 |f_m|_H²)
+
+    This is (B.2) of the MTMK appendix. |f_m|_n is the empirical norm and |f_m|_H the RKHS norm, both taken
+    over all tasks.
+
+    Args:
+        problem: The kernels, labels and weights.
+        penalty: λ1, λ2 and λ3.
+        tol: The duality gap to reach, as a share of the objective.
+        method: "newton" is the fast one. "bcgd" is the paper's Algorithm 1.
+        max_iter: The most iterations. By default 300 for "newton" and 50,000 for "bcgd".
+        start: A solution of the same problem, under any penalty, to start from in place of zero.
+
+    Returns:
+        The best point found, with its certificate. If that falls short of `tol`, then `converged` is false,
+        and a `ConvergenceWarning` gives the cause and the remedy.
     """
     return _path(problem, [penalty], tol, method, max_iter, start)[0]
 
@@ -39,11 +61,23 @@ def solve_path(
     penalties: Iterable[Penalty],
     tol: float = 1e-6,
     *,
-    method: str = "newton",
+    method: Method = "newton",
     max_iter: int | None = None,
     start: Solution | None = None,
 ) -> list[Solution]:
-    """One solution for each penalty, in the order given. Each starts from that of the next larger."""
+    """`solve` for each of several penalties. It works from the largest down, and each fit starts the next.
+
+    Args:
+        problem: The kernels, labels and weights.
+        penalties: In any order.
+        tol: The relative duality gap that each fit is to reach.
+        method: As for `solve`.
+        max_iter: The most iterations for each penalty.
+        start: A solution of the same problem, from which the largest penalty starts.
+
+    Returns:
+        One solution for each penalty, in the order given.
+    """
     return _path(problem, list(penalties), tol, method, max_iter, start)
 
 
@@ -51,7 +85,7 @@ def _path(
     problem: Problem,
     penalties: list[Penalty],
     tol: float,
-    method: str,
+    method: Method,
     max_iter: int | None,
     last: Solution | None,
 ) -> list[Solution]:
@@ -66,31 +100,30 @@ def _path(
     if last is not None and getattr(last, "problem", None) is not problem:
         raise InputError("start must be a solution of the same problem.")
 
+    kind = BCGD if method == "bcgd" else Newton
+    limit = kind.max_iter if max_iter is None else max_iter
     solutions: dict[Penalty, Solution] = {}
     solver: Newton | BCGD | None = None
     with blas_threads(max(problem.sizes)), within_memory("The solver", "Use fewer rows or kernels."):
         for penalty in sorted(set(penalties), key=lambda p: (p.lambda2, p.lambda1, p.lambda3), reverse=True):
             design = problem.design(orthogonal=penalty.lambda1 > 0 or problem.design().tall)
-            if last is None:
-                beta = np.zeros(len(design.kernel))
-            else:
-                beta = last._point.beta if last._design is design else design.beta(last.coef)
-            point = evaluate(design, penalty, beta)
-            solver = BCGD(design, penalty) if method == "bcgd" else Newton(design, penalty, point, solver)
-            limit = solver.max_iter if max_iter is None else max_iter
-            point, history = _iterate(solver, point, tol, limit)
-
-            if (gap := point.certificate.relative_gap) > tol:
-                remedy = "Raise max_iter" if len(history) > limit else "It had stalled. Raise tol"
-                warnings.warn(
-                    f"{method} stopped after {len(history) - 1} iterations at a relative gap of {gap:.2g}, "
-                    f"not {tol:g}. {remedy}.",
-                    ConvergenceWarning,
-                    stacklevel=3,
-                )
-            last = Solution(problem, penalty, bool(gap <= tol), point.certificate, history, design, point)
+            point = _start(design, penalty, last)
+            solver = kind(design, penalty, point, solver)
+            last = _solution(problem, solver, tol, *_iterate(solver, point, tol, limit))
+            if not last.converged and last._point.certificate.relative_gap <= tol:
+                last = _allow_for_rounding(last, solver, tol, limit)
+            if not last.converged:
+                warnings.warn(f"{method} {_shortfall(last, tol, limit)}", ConvergenceWarning, stacklevel=3)
             solutions[penalty] = last
     return [solutions[penalty] for penalty in penalties]
+
+
+def _start(design: Design, penalty: Penalty, last: Solution | None) -> Point:
+    if last is None:
+        return evaluate(design, penalty, np.zeros(len(design.kernel)))
+    if last._design is design:
+        return evaluate(design, penalty, last._point.beta, last._point)
+    return evaluate(design, penalty, design.beta(last.coef))
 
 
 def _iterate(solver: Newton | BCGD, point: Point, tol: float, limit: int) -> tuple[Point, list[float]]:
@@ -103,9 +136,48 @@ def _iterate(solver: Newton | BCGD, point: Point, tol: float, limit: int) -> tup
             break
         point = evaluate(solver.design, solver.penalty, solver.step(point))
         gap, primal = point.certificate.relative_gap, point.certificate.primal
-        idle = 0 if gap < best.certificate.relative_gap or primal < lowest * (1 - 1e-14) else idle + 1
+        idle = 0 if gap < best.certificate.relative_gap or primal < lowest * PROGRESS else idle + 1
         if gap <= max(tol, best.certificate.relative_gap):
             best = point
         lowest = min(lowest, primal)
         history.append(gap)
     return best, history
+
+
+def _solution(
+    problem: Problem, solver: Newton | BCGD, tol: float, point: Point, history: list[float]
+) -> Solution:
+    design, penalty = solver.design, solver.penalty
+    alpha = [] if design.exact else design.alpha(point.beta, point.active, exact=False)
+    found = as_given(design, penalty, point, alpha)
+    return Solution(problem, penalty, bool(found.relative_gap <= tol), found, history, design, point, alpha)
+
+
+def _allow_for_rounding(first: Solution, solver: Newton | BCGD, tol: float, limit: int) -> Solution:
+    """The factors are solved, yet rounding in the Gram matrices widens the gap past `tol`. Try once more."""
+    design, penalty, point = solver.design, solver.penalty, first._point
+    hidden = hidden_scores(design, point.u, point.scores - point.z)[0]
+    room = with_room(np.maximum(point.delta, penalty.lambda2), hidden)
+    larger = design.times(room)
+    point = evaluate(larger, penalty, point.beta / room[design.kernel])
+    again = type(solver)(larger, penalty, point)
+    point, history = _iterate(again, point, SECOND_TRY * tol, limit + 1 - len(first.history))
+    point = evaluate(design, penalty, point.beta * room[design.kernel])
+    second = _solution(first.problem, solver, tol, point, first.history + history[1:])
+    return second if second.converged else replace(first, history=second.history)
+
+
+def _shortfall(solution: Solution, tol: float, limit: int) -> str:
+    point, gap, iterations = solution._point, solution.certificate.relative_gap, len(solution.history) - 1
+    if gap > max(tol, point.certificate.relative_gap) * 2 or point.certificate.relative_gap <= tol:
+        m = hidden_scores(solution._design, point.u, point.scores - point.z).sum(axis=0).argmax()
+        remedy = (
+            f"At this penalty the rounding in the Gram matrices of kernel {m} is large enough to matter. "
+            "Centre and rescale the inputs, compute the matrices in float64, give their features to "
+            "Problem.from_features, or raise the penalty"
+        )
+    elif iterations >= limit:
+        remedy = "Raise max_iter"
+    else:
+        remedy = "It had stalled. Raise tol, or centre and rescale the inputs"
+    return f"stopped after {iterations} iterations at a relative gap of {gap:.2g}, not {tol:g}. {remedy}."

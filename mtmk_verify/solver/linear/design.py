@@ -42,6 +42,22 @@ class Task:
         """D² for orthogonal factors, where |f_m|_n = |Dβ_m|."""
         return np.concatenate([np.empty(0), *(np.asarray(factor.spectrum) for factor in self.factors)])
 
+    @cached_property
+    def exact(self) -> bool:
+        """Whether all factors are the features themselves."""
+        return all(factor.error is None for factor in self.factors)
+
+    @cached_property
+    def doubts(self) -> np.ndarray:
+        """The factors' errors and their noise, of shape (2, M, n)."""
+        none = np.zeros(self.n)
+        pairs = ([none if d is None else d for d in (f.error, f.noise)] for f in self.factors)
+        return np.array(list(zip(*pairs)))
+
+    def functions(self, beta: np.ndarray) -> np.ndarray:
+        """Row m is Φ_m β_m."""
+        return np.array([factor.apply(beta[block]) for factor, block in zip(self.factors, self.blocks)])
+
     def columns(self, rows: slice = slice(None)) -> np.ndarray:
         """Φ' at the given rows."""
         if self.small:
@@ -128,6 +144,25 @@ class Design:
     @cached_property
     def spectrum(self) -> np.ndarray:
         return np.concatenate([task.spectrum for task in self.tasks])
+
+    @cached_property
+    def exact(self) -> bool:
+        return all(task.exact for task in self.tasks)
+
+    def times(self, scales: np.ndarray) -> "Design":
+        """The design with Φ_m multiplied by `scales[m]`."""
+        scaled = cache(Factor.times)
+        rows = [[scaled(factor, c) for factor, c in zip(task.factors, scales)] for task in self.tasks]
+        return Design(rows, self.labels, self.shares)
+
+    def alpha(self, beta: np.ndarray, active: np.ndarray, exact: bool) -> list[np.ndarray]:
+        """For each task, α with Φ'α = β: in the active kernels whose factors are exact, or in the others."""
+        alpha = [np.zeros((self.n_kernels, task.n)) for task in self.tasks]
+        for task, at, a in zip(self.tasks, self.coordinates, alpha):
+            for m in active.nonzero()[0].tolist():
+                if task.ranks[m] and (task.factors[m].error is None) == exact:
+                    a[m] = task.factors[m].alpha(beta[at][task.blocks[m]])
+        return alpha
 
     @cached_property
     def tall(self) -> bool:

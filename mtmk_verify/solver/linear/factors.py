@@ -1,25 +1,24 @@
-"""One kernel on one task, held as a factor Φ of its Gram matrix K = ΦΦ'.
-
-Factoring is also the validation: a matrix that equals ΦΦ' is finite, symmetric and semi-definite.
-"""
+"""One kernel on one task, held as a factor Φ of its Gram matrix K = ΦΦ'."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from mtmk_verify import arrays
-from mtmk_verify.errors import InputError, require_memory
-from mtmk_verify.solver.kernels import Kernel, KernelFunction
-
 EPS = float(np.finfo(float).eps)
+ORTHOGONAL = 1e-10  # the largest cosine between two columns that count as orthogonal
+GRADED = 1e6  # features whose lengths differ by this factor lose digits in a plain SVD
 
 
 @dataclass(frozen=True, eq=False)
 class Lookup:
-    """The features `table[index]`, never formed: for inputs that take few distinct values."""
+    """The features `table[index]`, never formed: for inputs that take few distinct values.
+
+    Args:
+        table: One row of features for each distinct value.
+        index: For each row of the task, its row of the table.
+    """
 
     table: np.ndarray
     index: np.ndarray
@@ -27,13 +26,24 @@ class Lookup:
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """Φ = table[index] @ rotation, of shape (n, rank). The function Φβ has RKHS norm |β|."""
+    """Φ = table[index] @ rotation, of shape (n, rank). The function Φβ has RKHS norm |β|.
+
+    Attributes:
+        error: A vector d with -diag(d) ≤ K - ΦΦ' ≤ diag(d) as quadratic forms. None for exact features.
+        noise: The like for the rounding in K itself, where K is coarser than float64.
+        pivots: Rows that make the table lower triangular.
+        eigenvalues: The squared lengths of the table's columns, if these are eigenvectors of K.
+        spectrum: D², the weighted mean square of each column of Φ, once they are orthogonal.
+    """
 
     table: np.ndarray
     index: np.ndarray | None = None
     rotation: np.ndarray | None = None
-    pivots: np.ndarray | None = None  # rows that make the table lower triangular
-    spectrum: np.ndarray | None = None  # the mean square of each column, when they are orthogonal
+    error: np.ndarray | None = None
+    noise: np.ndarray | None = None
+    pivots: np.ndarray | None = None
+    eigenvalues: np.ndarray | None = None
+    spectrum: np.ndarray | None = None
 
     @cached_property
     def rank(self) -> int:
@@ -61,13 +71,23 @@ class Factor:
         """β as weights on the table's own columns."""
         return beta if self.rotation is None else self.rotation.dot(beta)
 
-    def alpha(self, weights: np.ndarray) -> np.ndarray:
-        """Coefficients with Φ'α = weights, for a factor with no rotation."""
-        if self.pivots is None:
-            return np.linalg.lstsq(self.rows().T, weights, rcond=EPS)[0]
-        alpha = np.zeros(len(self.table))
-        alpha[self.pivots] = blas.dtrsv(self.table[self.pivots].T, weights)
-        return alpha
+    def alpha(self, beta: np.ndarray) -> np.ndarray:
+        """Coefficients with Φ'α = β."""
+        weights = self.weights(beta)
+        if self.pivots is not None:
+            alpha = np.zeros(len(self.table))
+            alpha[self.pivots] = blas.dtrsv(self.table[self.pivots].T, weights)
+            return alpha
+        if self.eigenvalues is not None:
+            return self.table.dot(weights / self.eigenvalues)
+        features = self.table if self.index is None else self.table[self.index]
+        return np.linalg.lstsq(features.T, weights, rcond=EPS)[0]
+
+    def times(self, c: float) -> "Factor":
+        """The factor cΦ, of the kernel c²K."""
+        squares = {name: getattr(self, name) for name in ("error", "noise", "eigenvalues", "spectrum")}
+        scaled = {name: value * c**2 for name, value in squares.items() if value is not None}
+        return replace(self, table=self.table * c, **scaled)
 
     @cached_property
     def packed_gram(self) -> np.ndarray:
@@ -78,106 +98,28 @@ class Factor:
         """The same kernel, with columns that are orthogonal when the rows have these weights."""
         if self.index is not None:
             weight = np.bincount(self.index, weight, len(self.table))
-        root = self.table * np.sqrt(weight)[:, None]
-        if 0 < self.rank <= len(root):
-            values, vectors = np.linalg.eigh(root.T @ root)
-            if values[0] > 1e-9 * values[-1]:  # else squaring has lost the small ones
-                return replace(self, rotation=vectors, spectrum=values)
-        _, singular, vectors = np.linalg.svd(root, full_matrices=False)
-        keep = singular > 4 * EPS * singular.max(initial=0)
-        return replace(self, rotation=vectors[keep].T, spectrum=singular[keep] ** 2)
+        spectrum, rotation = _principal_axes(self.table * np.sqrt(weight)[:, None], self.error is None)
+        keep = spectrum > np.finfo(float).tiny
+        return replace(self, rotation=rotation.compress(keep, axis=1), spectrum=spectrum[keep])
 
 
-def from_features(features: Any, n: int) -> Factor:
-    index = np.asarray(features.index) if isinstance(features, Lookup) else None
-    table = arrays.finite(features if index is None else features.table, "the features")
-    if table.ndim != 2 or (table.shape[:1] if index is None else index.shape) != (n,):
-        shape = table.shape if index is None else index.shape + table.shape[1:]
-        raise InputError(f"the features have shape {shape}, but {n} labels need ({n}, r).")
-    if index is not None and (index.dtype.kind not in "iu" or index.min() < 0 or index.max() >= len(table)):
-        raise InputError(f"the index must hold whole numbers from 0 to {len(table) - 1}.")
-    return Factor(table, None if index is None else index.astype(np.intp, copy=False))
-
-
-def from_gram(gram: Any, n: int, clip: bool) -> Factor:
-    """Pivoted Cholesky on the unit-diagonal form, so that rows of small scale keep their digits."""
-    K = arrays.real(gram, "the Gram matrix")
-    if K.shape != (n, n):
-        raise InputError(
-            f"the Gram matrix has shape {K.shape}, but {n} labels need ({n}, {n}). "
-            "If these are features, use Problem.from_features."
-        )
-    diagonal = K.diagonal().astype(float)
-    if not 0 <= diagonal.min() <= diagonal.max() < np.inf:
-        return _from_eigenvalues(K, clip)
-    scale = np.sqrt(diagonal, where=diagonal > 0, out=np.full(n, np.sqrt(diagonal.max()) or 1e-300))
-    with np.errstate(all="ignore"):
-        S = blas.dgemm(1.0, 1 / scale[:, None], 1 / scale[None]).T
-        S *= K
-        lower, pivots, rank, _ = lapack.dpstrf(S.T, tol=_rounding(n), lower=True)
-        pivots -= 1
-        lower[:rank, :rank] *= ~np.tri(rank, k=-1, dtype=bool).T
-        table = lower.T[:rank].take(pivots.argsort(), axis=1).T
-        if rank == n:
-            S = S - S.T
-        elif rank:
-            S = blas.dgemm(-1.0, table, table, 1.0, S.T, trans_b=True, overwrite_c=True).T
-        if not blas.ddot(S.ravel(), S.ravel()) <= (n * _rounding(n)) ** 2:
-            return _from_eigenvalues(K, clip)
-    table *= scale[:, None]
-    return Factor(table, pivots=pivots[:rank])
-
-
-def _rounding(n: int) -> float:
-    """The share of a diagonal entry that counts as rounding in an n x n Gram matrix."""
-    return 4 * EPS * (2 + n**0.5)
-
-
-def _from_eigenvalues(K: np.ndarray, clip: bool) -> Factor:
-    """The slow route, for a matrix that is noisy or wrong."""
-    arrays.require_finite(K, "the Gram matrix")
-    tolerance = max(float(np.finfo(K.dtype).eps), EPS) ** (2 / 3)
-    K = K.astype(float)
-    i, j = np.unravel_index(np.abs(K - K.T).argmax(), K.shape)
-    if abs(K[i, j] - K[j, i]) > tolerance * np.abs(K).max():
-        raise InputError(
-            f"the Gram matrix is not symmetric: entry ({i}, {j}) is {K[i, j]:.12g} and ({j}, {i}) is "
-            f"{K[j, i]:.12g}. Pass (K + K.T) / 2, or for features use Problem.from_features."
-        )
-    values, vectors = np.linalg.eigh(K / 2 + K.T / 2)
-    largest = np.abs(values).max()
-    indefinite = values[0] < -tolerance * largest
-    if indefinite and not clip:
-        raise InputError(
-            f"the Gram matrix is indefinite (not positive semi-definite): it has the eigenvalue "
-            f"{values[0]:.3g}, and its largest is {values[-1]:.3g}. Drop this kernel, or pass clip=True "
-            "to set negative eigenvalues to zero."
-        )
-    keep = values > max(8 * EPS * largest, 0 if indefinite else -values[0])
-    return Factor(vectors[:, keep] * np.sqrt(values[keep]))
-
-
-def from_kernel(kernel: KernelFunction, X: np.ndarray, clip: bool) -> Factor:
-    """Pivoted Cholesky, one column at a time. The Gram matrix is formed only if the rank is high."""
-    n = len(X)
-    if isinstance(kernel, Kernel) and kernel.definite:
-        clip, diagonal = True, kernel.diagonal(X)  # any negative eigenvalue is rounding
-        arrays.require_finite(diagonal, "the diagonal of the Gram matrix")
-        scale = np.where(diagonal > 0, diagonal, 1)
-        left, columns, pivots = diagonal / scale, np.empty((min(n // 8, 512), n)), list[int]()
-        for rank in range(len(columns)):
-            i = int(left.argmax())
-            if left[i] <= _rounding(n):
-                return Factor(columns[:rank].copy().T, pivots=np.array(pivots, dtype=int))
-            column = kernel(X, X[i : i + 1])[:, 0] - columns[:rank, i] @ columns[:rank]
-            column[pivots] = 0
-            columns[rank] = column / np.sqrt(left[i] * scale[i])
-            left -= columns[rank] ** 2 / scale
-            left[i] = 0
-            pivots.append(i)
-    require_dense(5 * n * n)
-    return from_gram(kernel(X, X), n, clip)
-
-
-def require_dense(entries: float) -> None:
-    require_memory(8 * entries, "Dense Gram matrices", "Use fewer rows, or Problem.from_features.")
+def _principal_axes(root: np.ndarray, exact: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The eigenvalues and eigenvectors of root'root, by the cheapest method that keeps the small ones."""
+    n, rank = root.shape
+    if 0 < rank <= n:
+        gram = root.T @ root
+        values, vectors = np.linalg.eigh(gram)
+        if values[0] > 0:
+            unit = vectors / np.sqrt(values)
+            rounding = EPS * (np.sqrt(gram.diagonal()) @ np.abs(unit)).max() ** 2  # of the product below
+            if np.abs(unit.T @ gram @ unit - np.eye(rank)).max() + rounding <= ORTHOGONAL:
+                return values, vectors
+    lengths = np.linalg.norm(root, axis=0)
+    order = np.argsort(-lengths)  # long columns first, so that their rounding stays out of the short ones
+    upper = np.linalg.qr(root[:, order], "r")
+    if exact and lengths.max(initial=0) > GRADED * lengths.min(initial=np.inf, where=lengths > 0):
+        singular, vectors, _, work, *_ = lapack.dgejsv(upper.T, joba=2, jobr=0, jobp=0)  # Jacobi's method
+        singular *= work[0] / work[1]
+    else:
+        vectors, singular, _ = np.linalg.svd(upper.T, full_matrices=False)
+    return singular**2, vectors[order.argsort()]

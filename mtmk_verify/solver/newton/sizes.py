@@ -113,7 +113,7 @@ def _same_form(a: Penalty, b: Penalty) -> bool:
 
 def _bounded_minimum(H: np.ndarray, g: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """The x ≥ -sizes that minimises g'x + x'Hx/2."""
-    scale = np.sqrt(np.maximum(H.diagonal(), 1e-100))
+    scale = np.sqrt(np.maximum(H.diagonal(), 1e-100 * g.ravel() ** 2 + 1e-300))
     H = H / scale / scale[:, None]
     np.fill_diagonal(H, 1 + 1e-10)  # copies of a kernel make H singular
     upper, floor = lapack.dpotrf(H)[0], scale * sizes.ravel()

@@ -11,14 +11,14 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from mtmk_verify.solver.linear.design import Task
-from mtmk_verify.solver.linear.factors import require_dense
+from mtmk_verify.solver.linear.factoring import require_dense
 
 Curvature = tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]
 
 
 def _functions(task: Task, directions: np.ndarray) -> np.ndarray:
     """Row k·M + m is Φ_m times its part of `directions[k]`."""
-    return np.array([f.apply(d[block]) for d in directions for f, block in zip(task.factors, task.blocks)])
+    return np.concatenate([task.functions(d) for d in directions])
 
 
 class ByRows:
