@@ -56,15 +56,16 @@ def grams(grid):
     return [[F @ F.T for F in row] for row in grid]
 
 
-def objective(grid, labels, penalty, alpha):
-    """(B.2) from the features, in extended precision and with no code of the product."""
+def objective(grid, labels, penalty, alpha, rounded=False):
+    """(B.2) in extended precision and with no code of the product, from F or from the `rounded` FF'."""
     loss, empirical, rkhs = 0, np.zeros(len(grid[0]), np.longdouble), np.zeros(len(grid[0]), np.longdouble)
     for row, y, a in zip(grid, labels, alpha):
-        weights = [F.T @ np.asarray(a_m, np.longdouble) for F, a_m in zip(row, a)]
-        parts = np.array([F @ w for F, w in zip(row, weights)])
+        a = np.asarray(a, np.longdouble)
+        weights = [F.T @ a_m for F, a_m in zip(row, a)]
+        parts = np.array([(F @ F.T) @ a_m if rounded else F @ w for F, w, a_m in zip(row, weights, a)])
         loss += np.logaddexp(0, -y * parts.sum(axis=0)).mean()
         empirical += (parts**2).mean(axis=1)
-        rkhs += [w @ w for w in weights]
+        rkhs += np.maximum((parts * a).sum(axis=1), 0) if rounded else [w @ w for w in weights]
     norms = penalty.lambda1 * np.sqrt(empirical) + penalty.lambda2 * np.sqrt(rkhs) + penalty.lambda3 * rkhs
     return float(loss + norms.sum())
 
@@ -86,18 +87,19 @@ def faults(seed):
     with warnings.catch_warnings(record=True, action="always") as caught:
         solutions = [mv.solve(problem, penalty) for problem in problems]
     coarse = any("rounding in the Gram matrices" in str(warning.message) for warning in caught)
-    values = [objective(grid, labels, penalty, solution.alpha) for solution in solutions]
+    values = [objective(grid, labels, penalty, s.alpha, rounded=s is solutions[0]) for s in solutions]
     with contextlib.suppress(cvxpy.SolverError, TypeError):  # Clarabel gives up on a few
         values.append(clarabel(grid, labels, penalty))
     found = [f"it warns: {w.message}" for w in caught if w.category is not mv.ConvergenceWarning]
     # Rounding FF' changes the problem itself a little, which shows when coefficients reach 1e9.
-    for solution, value, slack in zip(solutions, values, (1e-7, 1e-9)):
+    bounds = min(values) * (1 + 1e-7), min(values[1:]) * (1 + 1e-9)
+    for solution, value, bound in zip(solutions, values, bounds):
         if not solution.converged:
             found.append(TOO_COARSE if coarse and solution is solutions[0] else "not certified")
         if not -1e-7 <= solution.certificate.primal / value - 1 <= 1e-7 + solution.certificate.relative_gap:
             found.append(f"the primal value is off by {solution.certificate.primal / value - 1:.1e}")
-        if not solution.certificate.dual <= min(values) * (1 + slack):
+        if not solution.certificate.dual <= bound:
             found.append(
-                f"the dual value is above a known point by {solution.certificate.dual / min(values) - 1:.1e}"
+                f"the dual value is above a known point by {solution.certificate.dual / bound - 1:.1e}"
             )
     return found

@@ -6,7 +6,7 @@ minimiser of (B.3) is a prox. For λ1 = 0 that prox is (B.4), with d = -γ below
 
 import numpy as np
 
-from mtmk_verify.solver.certificate import Point
+from mtmk_verify.solver.certificate import Candidate
 from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.objective import Penalty, loss, prox, residual
 
@@ -19,13 +19,13 @@ class BCGD:
 
     max_iter, patience = 50_000, 1000
 
-    def __init__(self, design: Design, penalty: Penalty, start: Point, earlier: object = None) -> None:
+    def __init__(self, design: Design, penalty: Penalty, start: Candidate, earlier: object = None) -> None:
         kernels = np.arange(design.n_kernels)
         self.design, self.penalty = design, penalty
         self.blocks = [(design.select(kernels == m), np.flatnonzero(design.kernel == m)) for m in kernels]
         self.h = np.zeros(design.n_kernels)
 
-    def step(self, point: Point) -> np.ndarray:
+    def step(self, point: Candidate) -> np.ndarray:
         """One sweep over the kernels."""
         beta, f, penalty, h = point.beta.copy(), point.f, self.penalty, self.h
         for m, (block, at) in enumerate(self.blocks):

@@ -49,7 +49,7 @@ class Certificate:
 
 
 @dataclass(frozen=True)
-class Point:
+class Candidate:
     """Coefficients with all that their certificate computes."""
 
     beta: np.ndarray
@@ -65,7 +65,7 @@ class Point:
     certificate: Certificate  # for the factors
 
 
-def evaluate(design: Design, penalty: Penalty, beta: np.ndarray, known: Point | None = None) -> Point:
+def evaluate(design: Design, penalty: Penalty, beta: np.ndarray, known: Candidate | None = None) -> Candidate:
     """β and its certificate. `known` is the same β under another penalty, which saves the products with Φ."""
     f = known.f if known else design.apply(beta)
     p = misses(design, f)
@@ -81,7 +81,7 @@ def evaluate(design: Design, penalty: Penalty, beta: np.ndarray, known: Point | 
     active = norms > 0
     wanted = ~active & (delta > penalty.lambda2 * ENTERING)
     certificate = Certificate(primal if primal < np.inf else np.inf, dual)
-    return Point(beta, f, p, u, scores, z, delta, norms, active, wanted, certificate)
+    return Candidate(beta, f, p, u, scores, z, delta, norms, active, wanted, certificate)
 
 
 def dual_value(design: Design, penalty: Penalty, p: np.ndarray, delta: np.ndarray) -> float:
@@ -99,19 +99,26 @@ def dual_value(design: Design, penalty: Penalty, p: np.ndarray, delta: np.ndarra
     return dual
 
 
-def as_given(design: Design, penalty: Penalty, point: Point, alpha: Sequence[np.ndarray]) -> Certificate:
+def as_given(design: Design, penalty: Penalty, point: Candidate, alpha: Sequence[np.ndarray]) -> Certificate:
     """The certificate of α, with Φ'α = β, for the Gram matrices and not only for their factors."""
     if design.exact:
         return point.certificate
     error, noise = hidden_scores(design, point.u, point.scores - point.z)
     primal = point.certificate.primal + hidden_cost(design, penalty, point.u, point.norms, alpha)
     dual = dual_value(design, penalty, point.p, np.sqrt(point.delta**2 + error))
-    if noise.any():
-        # A coarse matrix, such as one in float32, is taken as it stands while its rounding is harmless.
-        # Beyond that it no longer determines the answer, and all of the rounding counts.
-        noisy = dual_value(design, penalty, point.p, np.sqrt(point.delta**2 + error + noise))
-        dual = noisy if dual - noisy > HARMLESS_NOISE * dual else dual
+    if noise.any() and _sway(design, penalty, point, noise) > HARMLESS_NOISE * point.certificate.primal:
+        dual = dual_value(design, penalty, point.p, np.sqrt(point.delta**2 + error + noise))
     return Certificate(primal if primal < np.inf else np.inf, dual)
+
+
+def _sway(design: Design, penalty: Penalty, point: Candidate, noise: np.ndarray) -> float:
+    """About how far the rounding of K's own entries could move the optimum, given its hidden scores.
+
+    K is taken as it stands while that is harmless. Beyond that, K does not determine the answer.
+    """
+    with_the_kernels = point.norms.dot(np.sqrt(point.delta**2 + noise) - point.delta)
+    without, alone = (dual_value(design, penalty, point.p, delta) for delta in (0 * noise, np.sqrt(noise)))
+    return with_the_kernels + without - alone
 
 
 def certify(problem: Problem, penalty: Penalty, alpha: ByTask) -> Certificate:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mtmk_verify.errors import InputError
-from mtmk_verify.solver.certificate import Certificate, Point
+from mtmk_verify.solver.certificate import Candidate, Certificate
 from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.linear.expansions import exact_features
 from mtmk_verify.solver.objective import Penalty
@@ -33,7 +33,7 @@ class Solution:
     certificate: Certificate
     history: list[float] = field(repr=False)
     _design: Design = field(repr=False)
-    _point: Point = field(repr=False)
+    _point: Candidate = field(repr=False)
     _alpha: list[np.ndarray] = field(repr=False)  # of the Gram matrices, which the certificate needs
 
     @cached_property

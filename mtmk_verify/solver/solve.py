@@ -10,7 +10,7 @@ import numpy as np
 
 from mtmk_verify.errors import ConvergenceWarning, InputError, unknown, within_memory
 from mtmk_verify.solver.bcgd import BCGD
-from mtmk_verify.solver.certificate import Point, as_given, evaluate
+from mtmk_verify.solver.certificate import Candidate, as_given, evaluate
 from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.linear.threads import blas_threads
 from mtmk_verify.solver.newton.sizes import Newton
@@ -118,7 +118,7 @@ def _path(
     return [solutions[penalty] for penalty in penalties]
 
 
-def _start(design: Design, penalty: Penalty, last: Solution | None) -> Point:
+def _start(design: Design, penalty: Penalty, last: Solution | None) -> Candidate:
     if last is None:
         return evaluate(design, penalty, np.zeros(len(design.kernel)))
     if last._design is design:
@@ -126,7 +126,9 @@ def _start(design: Design, penalty: Penalty, last: Solution | None) -> Point:
     return evaluate(design, penalty, design.beta(last.coef))
 
 
-def _iterate(solver: Newton | BCGD, point: Point, tol: float, limit: int) -> tuple[Point, list[float]]:
+def _iterate(
+    solver: Newton | BCGD, point: Candidate, tol: float, limit: int
+) -> tuple[Candidate, list[float]]:
     """The best certified point, and the gap at each iteration."""
     best, history = point, [point.certificate.relative_gap]
     lowest, idle = point.certificate.primal, 0
@@ -145,7 +147,7 @@ def _iterate(solver: Newton | BCGD, point: Point, tol: float, limit: int) -> tup
 
 
 def _solution(
-    problem: Problem, solver: Newton | BCGD, tol: float, point: Point, history: list[float]
+    problem: Problem, solver: Newton | BCGD, tol: float, point: Candidate, history: list[float]
 ) -> Solution:
     design, penalty = solver.design, solver.penalty
     alpha = [] if design.exact else design.alpha(point.beta, point.active, exact=False)
@@ -164,17 +166,17 @@ def _allow_for_rounding(first: Solution, solver: Newton | BCGD, tol: float, limi
     point, history = _iterate(again, point, SECOND_TRY * tol, limit + 1 - len(first.history))
     point = evaluate(design, penalty, point.beta * room[design.kernel])
     second = _solution(first.problem, solver, tol, point, first.history + history[1:])
-    return second if second.converged else replace(first, history=second.history)
+    return min(second, replace(first, history=second.history), key=lambda s: s.certificate.relative_gap)
 
 
 def _shortfall(solution: Solution, tol: float, limit: int) -> str:
     point, gap, iterations = solution._point, solution.certificate.relative_gap, len(solution.history) - 1
-    if gap > max(tol, point.certificate.relative_gap) * 2 or point.certificate.relative_gap <= tol:
+    if min(solution.history) <= max(tol, gap / 2):  # the factors were solved more closely than that
         m = hidden_scores(solution._design, point.u, point.scores - point.z).sum(axis=0).argmax()
         remedy = (
             f"At this penalty the rounding in the Gram matrices of kernel {m} is large enough to matter. "
             "Centre and rescale the inputs, compute the matrices in float64, give their features to "
-            "Problem.from_features, or raise the penalty"
+            "Problem.from_features, or raise the penalty or tol"
         )
     elif iterations >= limit:
         remedy = "Raise max_iter"

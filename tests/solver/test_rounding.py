@@ -20,9 +20,9 @@ def optimum(features, penalty, labels=Y):
     return solution.certificate.primal
 
 
-def refused(problem, penalty, **options):
+def refused(problem, penalty):
     with pytest.warns(mv.ConvergenceWarning, match="rounding in the Gram matrices.*from_features"):
-        solution = mv.solve(problem, penalty, **options)
+        solution = mv.solve(problem, penalty)
     assert not solution.converged
     return solution.certificate
 
@@ -55,11 +55,10 @@ def test_a_gram_matrix_whose_useful_part_is_rounding_does_not_converge(X, penalt
 
 
 @PENALTIES
-@pytest.mark.parametrize("method", ["newton", "bcgd"])
-def test_an_exact_matrix_keeps_its_small_part_in_the_gap(method, penalty):
+def test_an_exact_matrix_keeps_its_small_part_in_the_gap(penalty):
     y = Y[:10]
     problem = mv.Problem([[9e14 + np.outer(y, y)]], [y])
-    assert refused(problem, penalty, method=method).dual <= optimum([y[:, None]], penalty, y)
+    assert refused(problem, penalty).dual <= optimum([y[:, None]], penalty, y)
 
 
 @pytest.mark.parametrize(
@@ -95,10 +94,20 @@ def test_harmless_rounding_still_certifies(dtype, penalty):
 
 
 @pytest.mark.parametrize("lambda1", [0, 0.02])
-def test_rounding_in_a_huge_kernel_is_not_charged_to_a_small_one(lambda1):
-    features, penalty = [1e5 * OTHER, USEFUL[:, None]], mv.Penalty(lambda1, 0.01)
+@pytest.mark.parametrize(("large", "small", "lambda3"), [(1e3, 1e-2, 0), (1e6, 1, 0), (1e6, 1, 0.01)])
+def test_rounding_in_a_huge_kernel_is_not_charged_to_a_small_one(large, small, lambda1, lambda3):
+    features, penalty = [large * OTHER, small * USEFUL[:, None]], mv.Penalty(lambda1, small / 100, lambda3)
     solution = mv.solve(mv.Problem(hard.grams([features]), [Y]), penalty)
     assert solution.converged and solution.certificate.dual <= optimum(features, penalty)
+    assert hard.objective([features], [Y], penalty, solution.alpha) <= solution.certificate.primal * (
+        1 + 1e-8
+    )
+
+
+def test_a_huge_matrix_is_factored_beyond_float64():
+    features = np.c_[np.full(200, 2**22), np.round(4 * OTHER), Y]  # whole numbers, so FF' is exact
+    (factor,) = mv.Problem([[features @ features.T]], [Y]).design().tasks[0].factors
+    assert factor.eigenvalues[:-6:-1] == pytest.approx(np.linalg.svd(features)[1] ** 2, rel=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(6))

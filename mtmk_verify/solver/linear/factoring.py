@@ -14,7 +14,10 @@ from mtmk_verify.errors import InputError, require_memory
 from mtmk_verify.solver.kernels import Kernel, KernelFunction
 from mtmk_verify.solver.linear.expansions import exact_features
 from mtmk_verify.solver.linear.factors import EPS, Factor, Lookup
+from mtmk_verify.solver.linear.threads import LARGE
 
+HUGE = 1e4  # below this size, rounding in a Gram matrix matters only at minute penalties
+SMALL = 1e-6  # eigenvalues below this share of the largest are computed a second time
 LOW_RANK = 512  # the most columns that are computed one at a time
 
 
@@ -55,11 +58,13 @@ def from_gram(gram: ArrayLike, n: int, clip: bool) -> Factor:
         elif rank:
             S = blas.dgemm(-1.0, table, table, 1.0, S.T, trans_b=True, overwrite_c=S is not K).T
         left = blas.ddot(S.ravel("K"), S.ravel("K")) ** 0.5
-    if not left <= n * _rounding(n) * bool(most):
+    # The slow route drops nothing. Its gain grows with the size of the entries, and its cost with n³.
+    worthwhile = rank < n <= LARGE and most > max(HUGE, n**3)
+    if worthwhile or not left <= n * _rounding(n) * bool(most):
         return _from_eigenvalues(K, clip)
     table *= scale[:, None]
     error = np.maximum(left * scale**2, EPS * n**0.5 * diagonal)  # `left` is itself only this accurate
-    return Factor(table, error=error, noise=_noise(K), pivots=pivots[:rank])
+    return Factor(table, error=error, noise=_noise(K) if K.itemsize < 8 else None, pivots=pivots[:rank])
 
 
 @lru_cache(32)
@@ -72,16 +77,15 @@ def _rounding(n: int) -> float:
     return 4 * EPS * (2 + n**0.5)
 
 
-def _noise(K: np.ndarray) -> np.ndarray | None:
-    """The size, as a matrix, of the rounding in entries that are coarser than float64."""
-    if K.itemsize >= 8:
-        return None
-    return float(np.finfo(K.dtype).eps) * len(K) ** 0.5 / 2 * np.abs(K.diagonal(), dtype=float)
+def _noise(K: np.ndarray) -> np.ndarray:
+    """The size, as a matrix, of the rounding in K's own entries."""
+    return max(float(np.finfo(K.dtype).eps), EPS) * len(K) ** 0.5 / 2 * np.abs(K.diagonal()).astype(float)
 
 
 def _from_eigenvalues(K: np.ndarray, clip: bool) -> Factor:
-    """The slow route, for a matrix that is noisy or wrong. It keeps the whole positive part."""
+    """The slow route, for a matrix that is noisy, huge or wrong. It keeps the whole positive part."""
     arrays.require_finite(K, "the Gram matrix")
+    require_dense(8 * K.size)
     tolerance, noise = max(float(np.finfo(K.dtype).eps), EPS) ** (2 / 3), _noise(K)
     K = K.astype(float, copy=False)
     i, j = np.unravel_index(np.abs(K - K.T).argmax(), K.shape)
@@ -90,21 +94,37 @@ def _from_eigenvalues(K: np.ndarray, clip: bool) -> Factor:
             f"the Gram matrix is not symmetric: entry ({i}, {j}) is {K[i, j]:.12g} and ({j}, {i}) is "
             f"{K[j, i]:.12g}. Pass (K + K.T) / 2, or for features use Problem.from_features."
         )
-    values, vectors = np.linalg.eigh(K / 2 + K.T / 2)
-    largest = np.abs(values).max()
-    if values[0] >= -tolerance * largest:  # a negative eigenvalue shows how much noise there is
-        noise = np.maximum(np.zeros(len(K)) if noise is None else noise, -values[0])
+    K = K / 2 + K.T / 2
+    values, vectors = np.linalg.eigh(K)
+    largest = accuracy = np.abs(values).max()
+    if values[0] >= -tolerance * largest:
+        _refine(K, values, vectors)
+        accuracy = max(SMALL * largest, -values[0])
+        noise = np.maximum(noise, -values[0])  # a negative eigenvalue shows how much noise there is
     elif not clip:
         raise InputError(
             f"the Gram matrix is indefinite (not positive semi-definite): it has the eigenvalue "
             f"{values[0]:.3g}, and its largest is {values[-1]:.3g}. Drop this kernel, or pass clip=True "
             "to set negative eigenvalues to zero."
         )
-    error = np.full(len(K), 4 * EPS * largest)
+    error = np.full(len(K), 4 * EPS * accuracy)
     keep = values > error
     return Factor(
         vectors[:, keep] * np.sqrt(values[keep]), error=error, noise=noise, eigenvalues=values[keep]
     )
+
+
+def _refine(K: np.ndarray, values: np.ndarray, vectors: np.ndarray) -> None:
+    """Make the small eigenpairs accurate, in place: take the large ones out of K without rounding."""
+    cut = np.searchsorted(values, SMALL * values[-1], "right")
+    small, large = vectors[:, :cut], vectors[:, cut:]
+    root = large * np.sqrt(values[cut:])
+    grid = np.ldexp(1.0, np.frexp(values[-1] ** 0.5)[1] - 25)
+    high = np.round(root / grid) * grid  # has 25 bits, so its products are exact
+    rest = small.T @ (K - high @ high.T - high @ (root - high).T - (root - high) @ root.T)
+    values[:cut], rotation = np.linalg.eigh(rest @ small)
+    turn = rest @ large / values[cut:]  # the small angles between the two sets and the true ones
+    vectors[:] = np.hstack([(small - large @ turn.T) @ rotation, large + small @ turn])
 
 
 def from_kernel(kernel: KernelFunction, X: np.ndarray, clip: bool) -> Factor:

@@ -30,7 +30,7 @@ class Factor:
 
     Attributes:
         error: A vector d with -diag(d) ≤ K - ΦΦ' ≤ diag(d) as quadratic forms. None for exact features.
-        noise: The like for the rounding in K itself, where K is coarser than float64.
+        noise: The like for the rounding in K's own entries, where that is larger.
         pivots: Rows that make the table lower triangular.
         eigenvalues: The squared lengths of the table's columns, if these are eigenvectors of K.
         spectrum: D², the weighted mean square of each column of Φ, once they are orthogonal.

@@ -18,7 +18,7 @@ ROUNDING = 1e-13  # of the objective
 
 
 @dataclass(frozen=True)
-class Fit:
+class RidgeFit:
     beta: np.ndarray
     value: float  # J(η), from above
     systems: list[systems.System]  # each task's last Newton system
@@ -49,7 +49,7 @@ class Ridge:
 
     def fit(
         self, beta: np.ndarray, f: np.ndarray, centre: np.ndarray, to_beat: float, iterative: bool
-    ) -> Fit:
+    ) -> RidgeFit:
         """Damped Newton steps from β, where f = Φβ, until it is clear how J(η) compares with `to_beat`.
 
         The first expands the loss at `centre`, a guess at the final f.
@@ -82,4 +82,4 @@ class Ridge:
             miss = np.abs(signed * p - expected)
             if t == 1 and miss.dot(miss / (W + miss)) <= max(0.2 * abs(to_beat - value), 1e-20 * value):
                 break
-        return Fit(beta, value, solvers)
+        return RidgeFit(beta, value, solvers)

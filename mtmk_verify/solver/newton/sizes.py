@@ -10,19 +10,19 @@ import numpy as np
 from scipy.linalg import blas, lapack
 from scipy.optimize import nnls
 
-from mtmk_verify.solver.certificate import Point
+from mtmk_verify.solver.certificate import Candidate
 from mtmk_verify.solver.linear.design import Design
-from mtmk_verify.solver.newton.ridge import ROUNDING, Fit, Ridge, in_use, lambdas
+from mtmk_verify.solver.newton.ridge import ROUNDING, Ridge, RidgeFit, in_use, lambdas
 from mtmk_verify.solver.objective import Penalty
 
 
 class Newton:
     max_iter, patience = 300, 10
 
-    def __init__(self, design: Design, penalty: Penalty, point: Point, earlier: object = None) -> None:
+    def __init__(self, design: Design, penalty: Penalty, point: Candidate, earlier: object = None) -> None:
         self.design, self.penalty, self.iterative, self.gaps = design, penalty, design.tall, list[float]()
         self.sizes = self._norms(design, point.beta)
-        self.fit = Fit(point.beta, point.certificate.primal, [])
+        self.fit = RidgeFit(point.beta, point.certificate.primal, [])
         if isinstance(earlier, Newton):
             self.iterative = earlier.iterative
             if earlier.fit.beta is point.beta and _same_form(earlier.penalty, penalty):
@@ -32,7 +32,7 @@ class Newton:
                 change = (now * self.sizes - before * earlier.sizes).sum() / 2
                 self.fit = replace(earlier.fit, value=earlier.fit.value + change)
 
-    def step(self, point: Point) -> np.ndarray:
+    def step(self, point: Candidate) -> np.ndarray:
         # Conjugate gradients take the kernels to be nearly orthogonal. Slow progress says they are not.
         self.gaps.append(point.certificate.gap)
         grace = max([6, *(system.budget // 6 for system in self.fit.systems)])
@@ -63,16 +63,16 @@ class Newton:
         norms += [design.norms(np.sqrt(design.spectrum) * beta)] if self.penalty.lambda1 else []
         return np.array(norms).reshape(len(norms), design.n_kernels)
 
-    def _refit(self, sizes: np.ndarray, start: Point, centre: np.ndarray) -> Fit:
+    def _refit(self, sizes: np.ndarray, start: Candidate, centre: np.ndarray) -> RidgeFit:
         used = in_use(sizes)
         at, beta = used[self.design.kernel], np.zeros_like(start.beta)
         ridge = Ridge(self.design.select(used), self.penalty, sizes[:, used])
         f = ridge.design.apply(start.beta[at]) if (start.active > used).any() else start.f
         fit = ridge.fit(start.beta[at], f, centre, self.fit.value, self.iterative)
         beta[at] = fit.beta
-        return Fit(beta, fit.value, fit.systems)
+        return RidgeFit(beta, fit.value, fit.systems)
 
-    def _direction(self, work: np.ndarray, point: Point) -> tuple[np.ndarray, np.ndarray]:
+    def _direction(self, work: np.ndarray, point: Candidate) -> tuple[np.ndarray, np.ndarray]:
         """The change in the sizes of the kernels `work` that minimises the model of J, and that in f."""
         design, sizes, penalty = self.design.select(work), self.sizes[:, work], self.penalty
         at, delta, (norms, M) = work[self.design.kernel], point.delta[work], sizes.shape
