@@ -21,6 +21,7 @@ from .properties.comparisons import geq as geq
 from .properties.comparisons import gt as gt
 from .properties.comparisons import in_floats as in_floats
 from .properties.comparisons import leq as leq
+from .properties.comparisons import lesssim as lesssim
 from .properties.comparisons import lt as lt
 from .properties.comparisons import note as note
 from .properties.comparisons import psd_leq as psd_leq

@@ -104,7 +104,7 @@ def replay(
     from mtmk_verify.properties import ledger, witnesses
     from mtmk_verify.report import terminal
 
-    witness = files.validate(witnesses.Witness, files.read(file, witnesses.MAX_BYTES), file)
+    witness = files.validate(witnesses.Witness, files.read(file, witnesses.MAX_BYTES, witnesses.NEWEST), file)
     if not claims and witness.claim.split(".")[0] not in ledger.PAPERS:
         raise InputError(
             f"{witness.claim!r} is not in the ledger, and a witness never runs code by itself. "

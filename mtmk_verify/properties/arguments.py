@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from mtmk_verify.properties.rigorous.numbers import Real
+from mtmk_verify.properties.rigorous.numbers import Scalar
 
 FLOAT = float | np.floating
-_DTYPES = {np.dtype(code).name for code in "?bBhHiIqQefdO"}
+_DTYPES = {np.dtype(code).name for code in "?bBhHiIqQefdDO"}
 
 
 def is_record(kind: type) -> bool:
@@ -43,11 +43,14 @@ def walk(x: Any, leaf: Callable[[Any], Any]) -> Any:
     if type(x) in (list, tuple, set, frozenset):
         return type(x)(walk(item, leaf) for item in x)
     if isinstance(x, dict):
-        return {key: walk(item, leaf) for key, item in x.items()}
+        copied = copy.copy(x)  # of the same kind, such as a Counter
+        for key, item in x.items():
+            copied[key] = walk(item, leaf)
+        return copied
     if (fields := _fields(x)) is None:
         return leaf(x)
     fields = walk(fields, leaf)
-    return type(x)(**fields) if isinstance(x, tuple) else _fill(copy.copy(x), fields)
+    return tuple.__new__(type(x), fields.values()) if isinstance(x, tuple) else _fill(copy.copy(x), fields)
 
 
 def convert(x: Any, read: Callable[[Any], Any]) -> Any:
@@ -70,18 +73,25 @@ def floats_in(x: Any) -> list[float]:
 
 
 def to_floats(x: Any) -> Any:
-    """A copy of `x` in NumPy floats, which unlike Python's report their overflows."""
+    """A copy of `x` with a float or a complex number for each `Scalar`, and doubles for shorter floats."""
 
     def leaf(item: Any) -> Any:
-        if isinstance(item, np.ndarray):
-            if item.dtype != object:
-                return item.copy()
-            return np.array([leaf(entry) for entry in item.flat]).reshape(item.shape)
-        if isinstance(item, Real):
-            return np.float64(item.approximate())
-        return np.float64(item) if isinstance(item, float) else item
+        if not isinstance(item, np.ndarray):
+            return item.approximate() if isinstance(item, Scalar) else item
+        if item.dtype != object:
+            return item.astype(float if item.dtype.kind == "f" else item.dtype)
+        if item.size and not any(isinstance(entry, Scalar) for entry in item.flat):
+            return item.copy()
+        return np.array([leaf(entry) for entry in item.flat]).reshape(item.shape) * 1.0
 
     return walk(x, leaf)
+
+
+def leaves(x: Any) -> list[Any]:
+    """All in `x` that is not a container."""
+    found: list[Any] = []
+    walk(x, lambda item: found.append(item))
+    return found
 
 
 def encode(x: Any) -> Any:
@@ -93,6 +103,8 @@ def encode(x: Any) -> Any:
             return {"array": encode(x.tolist()), "dtype": x.dtype.name, "shape": list(x.shape)}
         case np.generic():
             return encode(x.item())
+        case complex():
+            return {"complex": [x.real, x.imag]}
         case float() if not math.isfinite(x):
             return {"float": str(x)}
         case None | int() | float() | str():
@@ -125,6 +137,8 @@ def decode(x: Any, namespace: dict[str, Any]) -> Any:
             return dict(decode(pairs, namespace))
         case {"float": "inf" | "-inf" | "nan" as name}:
             return float(name)
+        case {"complex": [int(real) | float(real), int(imag) | float(imag)]}:
+            return complex(real, imag)
         case {"fraction": [int(p), int(q)]}:
             return Fraction(p, q)
         case {"record": str(name), "fields": dict(fields)}:
@@ -151,6 +165,8 @@ def describe(x: Any) -> str:
             return describe(items)
         case {"fraction": [p, q]}:
             return f"{p}/{q}"
+        case {"complex": [real, imag]}:
+            return str(complex(real, imag))
         case {"record": name, "fields": fields}:
             return f"{name}({', '.join(f'{key}={describe(item)}' for key, item in fields.items())})"
         case int() if x and x % 10**9 == 0:

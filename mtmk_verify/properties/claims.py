@@ -8,9 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
+from hypothesis.errors import InvalidArgument
 from hypothesis.strategies import SearchStrategy
 
 from mtmk_verify.errors import InputError, unknown
+from mtmk_verify.properties.search.adapter import describe
 
 Verdict = Literal["proved", "holds", "refuted", "suspect", "inconclusive", "unchecked"]
 Fault = Literal["error", "corner case", "misprint", "remark"]
@@ -137,8 +139,11 @@ def claim(
         signature = inspect.signature(body)
         if strays := [name for name in details if name in signature.parameters]:
             raise InputError(f"Claim {id}: {strays[0]} needs a strategy; for one value write st.just(value).")
-        if any(type(strategy).__name__ == "DataStrategy" for strategy in strategies.values()):
-            raise InputError(f"Claim {id}: a witness cannot hold st.data(). Use st.composite.")
+        try:
+            for strategy in strategies.values():
+                describe(strategy)
+        except (InputError, InvalidArgument) as error:
+            raise InputError(f"Claim {id}: {error}") from error
         try:
             signature.bind(**strategies)
         except TypeError as error:

@@ -41,6 +41,10 @@ def is_interpreted(function: Any) -> bool:
     )
 
 
+class Callback(functools.partial[Any]):
+    """`Callback(interpreter.call, function)` is what a library is given in place of `function`."""
+
+
 class Scope(dict[str, Any]):
     """A module's globals in one run. Each passes through `outer` when first read; writes stay here."""
 
@@ -122,9 +126,11 @@ class Interpreter:
     # The rest is the same for all.
 
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(function, Callback):
+            return function(*args, **kwargs)
         if isinstance(function, functools.partial):
-            keywords = self.outer(function.keywords) | kwargs
-            return self.call(function.func, *self.outer(function.args), *args, **keywords)
+            keywords = {name: self.outer(x) for name, x in function.keywords.items()} | kwargs
+            return self.call(function.func, *map(self.outer, function.args), *args, **keywords)
         if is_interpreted(function) or (
             isinstance(function, functools._lru_cache_wrapper) and is_interpreted(function.__wrapped__)
         ):

@@ -33,7 +33,7 @@ def save(results: Sequence[Result], folder: Path, seed: int) -> None:
     """Write claims.json and the witnesses, then drop those of an earlier run that no longer stand."""
     current = {folder / _witness_path(result.id): result.witness for result in results if result.witness}
     for path, witness in current.items():
-        files.write_json(path, witness.model_dump())
+        files.write_json(path, witness.as_file())
     index = folder / "claims.json"
     earlier = files.read(index).get("claims", []) if index.exists() else []
     files.write_json(index, as_json(results, seed))

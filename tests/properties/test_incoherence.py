@@ -4,9 +4,8 @@ from flint import ctx
 from scipy import linalg
 
 import mtmk_verify as mv
-from mtmk_verify.properties import comparisons as statements
-from mtmk_verify.properties.rigorous import hooks as rigorous
-from mtmk_verify.properties.rigorous.numbers import reals
+from mtmk_verify.properties.rigorous.numbers import entrywise
+from mtmk_verify.properties.rigorous.run import Rigorous
 
 
 def spaces(seed):
@@ -49,8 +48,8 @@ def test_shared_direction_leaves_no_constant():
 @pytest.mark.parametrize("active", [[0], [0, 2], [0, 1, 2, 3]])
 def test_balls_agree_with_floats_on_dependent_vectors(active):
     bases = [np.hstack([basis, 3 * basis]) for basis in spaces(2)]
-    with ctx.workprec(192), statements.setting(statements.RIGOROUS, True):
-        exact = rigorous.call(mv.incoherence, [reals(basis) for basis in bases], active)
+    with ctx.workprec(192):
+        exact = Rigorous().call(mv.incoherence, [entrywise(lambda x: x, basis) for basis in bases], active)
     assert [x.approximate() for x in numbers(exact)] == pytest.approx(numbers(mv.incoherence(bases, active)))
 
 

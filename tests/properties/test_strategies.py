@@ -8,12 +8,12 @@ from hypothesis import given, settings
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
-from mtmk_verify.properties.search import tape as choices
+from mtmk_verify.properties.search import drawing
 
 
 def sample(strategy, count=200):
     rng = Random(0)
-    return [choices.draw({"x": strategy}, [], rng)[0]["x"] for _ in range(count)]
+    return [drawing.Player({}, rng).argument("x", strategy) for _ in range(count)]
 
 
 def test_psd_matrices_are_exactly_psd_and_hard():

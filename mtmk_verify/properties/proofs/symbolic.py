@@ -9,7 +9,24 @@ from hypothesis import strategies as st
 
 from mtmk_verify.properties.claims import Claim
 from mtmk_verify.properties.comparisons import Comparison, comparisons
-from mtmk_verify.properties.rigorous import hooks as rigorous
+from mtmk_verify.properties.interpreter import Interpreter
+
+
+class _Exact(Interpreter):
+    def literal(self, x: Any) -> Any:
+        return sympy.Rational(repr(x))
+
+    def operate(self, name: str, *operands: Any) -> Any:
+        if name in ("truediv", "pow") and isinstance(operands[0], int):
+            return super().operate(name, sympy.Integer(operands[0]), operands[1])
+        return super().operate(name, *operands)
+
+    def routine(self, function: Any, args: Any, kwargs: Any) -> Any:
+        if function in (np.sqrt, np.exp, np.log):
+            return np.frompyfunc(getattr(sympy, function.__name__), 1, 1)(*args)
+        return super().routine(function, args, kwargs)
+
+
 
 _FORMS = (
     lambda gap: gap,
@@ -23,7 +40,7 @@ _FORMS = (
 def goals(claim: Claim) -> list[Comparison]:
     """The scalar comparisons that a proof states. Its source runs with hooks, so that 1 / 3 is exact."""
     stated = []
-    for comparison in comparisons(rigorous.call(claim.body)):
+    for comparison in comparisons(_Exact().call(claim.body)):
         sides = np.broadcast_arrays(np.array(comparison.lhs, object), np.array(comparison.rhs, object))
         for pair in zip(sides[0].flat, sides[1].flat):
             lhs, rhs = (sympy.sympify(side, strict=True).doit() for side in pair)

@@ -11,27 +11,55 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import acb, arb, ctx, fmpq
 
-MAX_BITS = 40_000  # a longer rational becomes a ball
+from mtmk_verify.properties.interpreter import Unsupported
+
+MAX_BITS = 12_000  # a longer rational becomes a ball
+ROUNDING_BITS = 50  # at this precision every step rounds, a little more coarsely than floats do
+UNDERFLOW = arb(0, 2.0**-1022)
 Number = int | float | Fraction | Decimal | np.integer | np.floating | np.bool_
 
 
-class Unconfirmable(BaseException):
-    """Rigorous arithmetic cannot go on. Not an `Exception`, so that no claim catches it by accident."""
-
-
-class Undecided(Unconfirmable):
+class Undecided(Unsupported):
     """The balls are too wide; more precision may help."""
 
 
-def few_bits(x: float) -> bool:
+def is_short(x: float) -> bool:
+    """Whether `x` has so few digits or bits that it is unlikely to be rounded, as 0.1 and 3/1024."""
+    return _few_bits(x) or float(f"{x:.9g}") == x
+
+
+def _few_bits(x: float) -> bool:
     return (math.frexp(x)[0] * 2**32).is_integer()
 
 
-def is_short(x: float) -> bool:
-    """Whether `x` looks written or exactly computed, as 0.1 and 3/1024 do, rather than rounded."""
-    return few_bits(x) or float(f"{x:.9g}") == x
+class Scalar:
+    """What stands for a float or a complex number in a rigorous run."""
+
+    __slots__ = ("value",)
+    value: Any
+
+    def apply(self, name: str) -> Any:
+        """The function that Arb knows by this name."""
+        raise NotImplementedError
+
+    def approximate(self) -> Any:
+        raise Unsupported("a range of numbers is needed as a float")
+
+    def __float__(self) -> float:
+        raise Unsupported("it works in floats only")
+
+    def __format__(self, spec: str) -> str:
+        return format(self.approximate(), spec)
+
+    def __pos__(self) -> Any:
+        return self
+
+    def __copy__(self, memo: Any = None) -> Any:
+        return self
+
+    __deepcopy__ = __copy__
 
 
 def _binary(function: Callable[[Any, Any], Any], reflected: bool = False) -> Callable[[Any, Any], Any]:
@@ -40,7 +68,7 @@ def _binary(function: Callable[[Any, Any], Any], reflected: bool = False) -> Cal
             if not isinstance(other, Number):
                 return NotImplemented
             if isinstance(other, float | np.floating) and not is_short(float(other)):
-                raise Unconfirmable(f"the float {other} entered the calculation")
+                raise Unsupported(f"the float {other} entered the calculation")
             other = Real.of(other)
         return function(other, self) if reflected else function(self, other)
 
@@ -86,11 +114,13 @@ def _power(a: "Real", b: "Real") -> "Real":
     return a if a.is_zero and b > 0 else Real(a.ball**b.ball)
 
 
-class Real:
-    __slots__ = ("value",)
-    value: Any  # fmpq or arb
+class Real(Scalar):
+    __slots__ = ()
 
     def __init__(self, value: fmpq | arb) -> None:
+        if ctx.prec == ROUNDING_BITS:
+            value = +arb(value)
+            value = value if value.is_exact() else value + UNDERFLOW
         if isinstance(value, fmpq):
             value = value if value.height_bits() <= MAX_BITS else arb(value)
         elif not value.is_finite():
@@ -108,8 +138,10 @@ class Real:
             return Real(fmpq(int(x)))
         if isinstance(x, float | np.floating):
             if not math.isfinite(x := float(x)):
-                raise Unconfirmable(f"{x} is not a real number")
-            x = x if few_bits(x) else Decimal(repr(x))
+                raise Unsupported(f"{x} is not a real number")
+            x = x if _few_bits(x) else Decimal(repr(x))
+        elif not isinstance(x, Fraction | Decimal):
+            raise TypeError(f"{x!r} is not a real number")
         return Real(fmpq(*x.as_integer_ratio()))
 
     @property
@@ -127,16 +159,18 @@ class Real:
     def widened(self, radius: "Real") -> "Real":
         return self if radius.is_zero else Real(self.ball + arb(0, radius.ball.abs_upper()))
 
-    @ctx.workprec(128)
     def approximate(self) -> float:
-        return float(self.ball.mid())
+        if self.is_exact and self.value.height_bits() < 1000:
+            return int(self.value.p) / int(self.value.q)
+        with ctx.workprec(128):
+            return float(self.ball.mid())
 
     @ctx.workprec(128)
     def __repr__(self) -> str:
         return str(self.value) if self.is_exact and self.value.height_bits() < 64 else self.ball.str(20)
 
-    def __format__(self, spec: str) -> str:
-        return format(self.approximate(), spec)
+    def apply(self, name: str) -> "Real":
+        return self.sqrt() if name == "sqrt" else Real(getattr(self.ball, name)())
 
     __add__, __radd__ = _arithmetic(lambda a, b: Real(a.value + b.value))
     __sub__, __rsub__ = _arithmetic(lambda a, b: Real(fmpq(0) if a is b else a.value - b.value))
@@ -157,9 +191,6 @@ class Real:
 
     def __neg__(self) -> "Real":
         return Real(-self.value)
-
-    def __pos__(self) -> "Real":
-        return self
 
     def __abs__(self) -> "Real":
         return Real(abs(self.value))
@@ -186,12 +217,12 @@ class Real:
             return round(self * Fraction(10) ** digits) / Real.of(Fraction(10) ** digits)
         return round(self.fraction()) if self.is_exact else math.floor(self + 0.5)
 
-    def __float__(self) -> float:
-        raise Unconfirmable("it calls a routine that works in floats only")
+    def __divmod__(self, other: Any) -> tuple["Real", "Real"]:
+        return self // other, self % other
 
     def fraction(self) -> Fraction:
         if not self.is_exact:
-            raise Unconfirmable(f"the irrational number {self:.6g} is needed exactly")
+            raise Unsupported(f"the irrational number {self:.6g} is needed exactly")
         return Fraction(int(self.value.p), int(self.value.q))
 
     def _sympy_(self) -> Any:
@@ -203,6 +234,7 @@ class Real:
         return self
 
     real = property(conjugate)
+    imag = property(lambda self: Real.of(0))
 
     def sqrt(self) -> "Real":
         x = self.value
@@ -212,23 +244,107 @@ class Real:
             return Real(fmpq(x.p.isqrt(), x.q.isqrt()))
         return Real(self.ball.nonnegative_part().sqrt())
 
-    def maximum(self, other: "Real") -> "Real":
+    def maximum(self, other: Any) -> Any:
         """The larger of the two, even where they are too close to compare."""
         try:
             return self if self >= other else other
         except Undecided:
-            return Real(self.ball.max(other.ball))
+            return Real(self.ball.max(other.ball)) if isinstance(other, Real) else other.maximum(self)
 
-    def minimum(self, other: "Real") -> "Real":
-        return -(-self).maximum(-other)
+
+def _complex_arithmetic(function: Callable[[Any, Any], Any]) -> Any:
+    def forward(self: "Complex", other: Any, reflected: bool = False) -> Any:
+        if not isinstance(other, Real | Complex | Number | complex):
+            return NotImplemented
+        other = other if isinstance(other, Complex) else Complex.of(other)
+        kind = type(other) if type(self) is Complex else type(self)
+        return function(kind, other, self) if reflected else function(kind, self, other)
+
+    return forward, lambda self, other: forward(self, other, True)
+
+
+class Complex(Scalar):
+    __slots__ = ()
+
+    def __init__(self, value: acb) -> None:
+        if not value.is_finite():
+            raise Undecided("a value is undefined, or too near a point where it is")
+        self.value = value
+
+    @staticmethod
+    def of(x: Any) -> "Complex":
+        return x if isinstance(x, Complex) else Complex(acb(Real.of(x.real).ball, Real.of(x.imag).ball))
+
+    ball = property(lambda self: self.value)
+    real = property(lambda self: Real(self.value.real))
+    imag = property(lambda self: Real(self.value.imag))
+    is_zero = property(lambda self: self.value.is_zero())
+    is_exact = False
+
+    def approximate(self) -> complex:
+        return complex(self.value.mid())
+
+    def apply(self, name: str) -> "Complex":
+        return Complex(getattr(self.value, name)())
+
+    def power(self, exponent: "Complex") -> "Complex":
+        return Complex(self.value**exponent.value)
+
+    def conjugate(self) -> "Complex":
+        return Complex(self.value.conjugate())
+
+    def widened(self, radius: Real) -> "Complex":
+        return Complex(acb(self.real.widened(radius).ball, self.imag.widened(radius).ball))
+
+    __add__, __radd__ = _complex_arithmetic(lambda kind, a, b: kind(a.value + b.value))
+    __sub__, __rsub__ = _complex_arithmetic(lambda kind, a, b: kind(a.value - b.value))
+    __mul__, __rmul__ = _complex_arithmetic(lambda kind, a, b: kind(a.value * b.value))
+    __truediv__, __rtruediv__ = _complex_arithmetic(lambda kind, a, b: kind(a.value / b.value))
+    __pow__, __rpow__ = _complex_arithmetic(lambda kind, a, b: kind(a.value).power(b))
+    __eq__, _ = _complex_arithmetic(lambda _, a, b: a.real == b.real and a.imag == b.imag)
+
+    def __neg__(self) -> "Complex":
+        return type(self)(-self.value)
+
+    def __abs__(self) -> Any:
+        return Real(abs(self.value))
+
+    def __bool__(self) -> bool:
+        return self != 0
+
+
+def number(x: Any) -> Any:
+    """Any number as a `Scalar`. An infinity stays as it is, since it can still be compared."""
+    if isinstance(x, Scalar) or (isinstance(x, float) and math.isinf(x)):
+        return x
+    return Complex.of(x) if isinstance(x, complex | np.complexfloating) else Real.of(x)
+
+
+def maximum(a: Any, b: Any) -> Any:
+    if isinstance(a, float) or isinstance(b, float):  # an infinity
+        return max(a, b)
+    return a.maximum(b)
+
+
+def minimum(a: Any, b: Any) -> Any:
+    return -maximum(-a, -b)
 
 
 def entrywise(function: Callable[..., Any], *arguments: Any) -> Any:
-    """`function` of the entries of broadcast numbers or arrays, each read as a `Real`."""
-    each = np.frompyfunc(lambda *entries: function(*map(Real.of, entries)), len(arguments), 1)
+    """`function` of the entries of broadcast numbers or arrays, each read as a `Scalar`."""
+    if all(isinstance(argument, Scalar) for argument in arguments):
+        return function(*arguments)
+    each = np.frompyfunc(lambda *entries: function(*map(number, entries)), len(arguments), 1)
     return each(*(np.asarray(argument, dtype=object) for argument in arguments))
 
 
-def reals(x: Any) -> Any:
-    """A number as a `Real`, or an array as an array of them."""
+def numbers(x: Any) -> Any:
+    """A number as a `Scalar`, or a new array of them."""
     return entrywise(lambda entry: entry, x)
+
+
+def holds_scalars(x: Any) -> bool:
+    """Whether `x` stands for a float, or for an array of them."""
+    if isinstance(x, np.ndarray):
+        return x.dtype == object and (not x.size or any(isinstance(entry, Scalar) for entry in x.flat))
+    return isinstance(x, Scalar)

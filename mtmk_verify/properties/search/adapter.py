@@ -105,6 +105,10 @@ def named(function: Callable[..., Any]) -> Callable[..., Strategy]:
     return functools.lru_cache(1024, typed=True)(st.composite(function))
 
 
+def makes_strategy(function: Any) -> bool:
+    return getattr(function, "is_hypothesis_strategy_function", False) is True
+
+
 class Source(Protocol):
     def draw(self, strategy: Strategy) -> Any: ...
     def choose(self, low: Any, high: Any, p: float = 0.5) -> Any: ...
