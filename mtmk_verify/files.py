@@ -107,7 +107,13 @@ def write_json(path: Path, data: Mapping[str, Any]) -> None:
 
 def require_replaceable(output: Path | None, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse a `--json` file that holds anything but an earlier result, or that the command reads."""
-    if output is None or not output.is_file():
+    if output is None:
+        return
+    if output.suffix == ".py":
+        raise InputError(
+            f"--json names {output}, a Python file. Give the name of the result right after --json."
+        )
+    if not output.is_file():
         return
     if any(each and each.exists() and output.samefile(each) for each in inputs):
         raise InputError(f"--json names {output}, which this command reads. Choose another name.")

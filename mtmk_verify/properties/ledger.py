@@ -1,4 +1,4 @@
-"""Find claims, in the papers' ledger or in users' files, and check them on all cores."""
+"""Find claims, in the papers' ledger or in users' files."""
 
 import functools
 import importlib
@@ -7,17 +7,16 @@ import pkgutil
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from mtmk_verify import parallel
 from mtmk_verify.errors import InputError, unknown
 from mtmk_verify.exits import Exit
 from mtmk_verify.properties.claims import REGISTER, Claim
 from mtmk_verify.properties.outcomes import explain
-from mtmk_verify.properties.verdicts import EXAMPLES, Result, check
+from mtmk_verify.properties.verdicts import Result
 
 PAPERS = {"mtmk": "MTMK appendix", "kos": "KOS supplement"}
 
@@ -110,18 +109,6 @@ def find(id: str, file: Path | None = None) -> Entry:
 
 def _under(name: str, entries: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry.id == name or entry.id.startswith(f"{name}.")]
-
-
-def _check(entry: Entry, seed: int, examples: int) -> Result:
-    return check(entry.claim, seed, examples)
-
-
-def check_all(
-    entries: Sequence[Entry], seed: int = 0, examples: int = EXAMPLES, workers: int = -1
-) -> Iterator[Result]:
-    """The results, in order. They do not depend on `workers`."""
-    work = functools.partial(_check, seed=seed, examples=examples)
-    return parallel.run(work, entries, 1 if workers == -1 and len(entries) < 8 else workers)
 
 
 def exit_status(results: Sequence[Result]) -> Exit:

@@ -1,6 +1,7 @@
 """Verdicts on claims: in the terminal, as files, and as a section of a page."""
 
 import dataclasses
+import hashlib
 import inspect
 from collections import Counter
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from mtmk_verify.report import graph, terminal
 from mtmk_verify.report.mathml import typeset
 from mtmk_verify.report.page import Section, render
 
+MAX_NAME = 200  # characters in the name of a witness file
 MAX_NAMED = 8  # claims named in one finding
 
 
@@ -26,7 +28,11 @@ def as_json(results: Sequence[Result], seed: int) -> dict[str, Any]:
 
 
 def _witness_path(id: str) -> str:
-    return f"witnesses/{quote(id, safe='')[:200]}.json"
+    """A file for each id. One that must be cut gets a hash."""
+    name = quote(id, safe="")
+    if len(name) > MAX_NAME:
+        name = f"{name[: MAX_NAME - 17]}-{hashlib.sha256(id.encode()).hexdigest()[:16]}"
+    return f"witnesses/{name}.json"
 
 
 def save(results: Sequence[Result], folder: Path, seed: int) -> None:

@@ -8,7 +8,7 @@ from mtmk_verify import files
 from mtmk_verify.audit import formats, own
 from mtmk_verify.convergence_studies.runner import run_study
 from mtmk_verify.exits import Exit
-from mtmk_verify.properties import ledger
+from mtmk_verify.properties import isolation, ledger
 from mtmk_verify.report import applicability, audit, claims, page, solver, study, terminal
 from mtmk_verify.reproductions import digits
 
@@ -21,7 +21,7 @@ def write_report(out: Path, seed: int, workers: int) -> int:
     files.reserve(out, {"job": "report", "seed": seed})
 
     entries = ledger.select()
-    verdicts = list(terminal.track(ledger.check_all(entries, seed, workers=workers), "Claims", len(entries)))
+    verdicts = list(terminal.track(isolation.check_all(entries, seed, workers=workers), "Claims", len(entries)))
     runs = list(terminal.track(digits.runs(seed, workers), "Certificates", len(digits.CASES)))
     audits = dict(terminal.track(own.audit_own(seed), "Audits", len(own.SOLVERS)))
     pools = applicability.examples(seed)
