@@ -27,7 +27,12 @@ class Incoherence:
 
 
 def incoherence(bases: Sequence[np.ndarray], active: Collection[int]) -> Incoherence:
-    """κ, ρ and the constants of the spaces numbered in `active`. Each basis has the same number of rows."""
+    """κ, ρ and the constants of the spaces numbered in `active`.
+
+    Args:
+        bases: One matrix for each space, whose columns span it. All have the same number of rows.
+        active: The positions in `bases` of the spaces in I, counted from 0.
+    """
     inside = [basis for m, basis in enumerate(bases) if m in active]
     outside = [basis for m, basis in enumerate(bases) if m not in active]
     if len(inside) < len(set(active)) or not any(np.any(basis != 0) for basis in inside):

@@ -183,7 +183,9 @@ MTMK = Paper(
             "λ1 is positive, with λ and λ1 as Corollary E.6 sets them. The experiments tune only λ2 and λ3.",
             ("mtmk.E5.l1.repaired", "mtmk.E6.u.repaired"),
         ),
-        Condition("Proposition G.3 holds for small r. It is cited for r ≥ 1 and used at r ≤ 1/8."),
+        Condition(
+            "Proposition G.3 holds for small r. It is cited for r ≥ 1 and used at r ≤ 1/8.", ("mtmk.G3",)
+        ),
     ),
     mended=Condition(
         "The other false steps are mended with no new hypothesis, and change only constants.",
@@ -268,7 +270,7 @@ KOS = Paper(
     conditions=(
         Condition(
             "Their unspecified constants may change, and may depend on the class probabilities, κ and τ.",
-            ("kos.L5.hoeffding.repaired", "kos.L5.net.repaired", "kos.L7.repaired"),
+            ("kos.L5.repaired", "kos.L5.hoeffding.repaired", "kos.L5.net.repaired", "kos.L7.repaired"),
         ),
         Condition(
             "Both classes are in the sample. Then Theorem S.4 needs Lemma 6 only for bounded ε.",

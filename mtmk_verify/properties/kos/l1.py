@@ -19,11 +19,11 @@ ONLY_ZERO = r"f(w) > f(0) \text{ for all } w \ne 0"
 
 
 @mv.in_floats
-def minimiser(Q: Any, beta: Any, lam: Any) -> Any:
+def minimiser(Q: np.ndarray, beta: np.ndarray, lam: float) -> np.ndarray:
     return kos.lasso_step(Q, beta, lam)
 
 
-def gain_and_cost(Q: Any, beta: Any, lam: Any, w: Any) -> tuple[Any, Any]:
+def gain_and_cost(Q: np.ndarray, beta: np.ndarray, lam: float, w: np.ndarray) -> tuple[Any, Any]:
     """f(w) = cost − gain, and f(0) = 0."""
     gain, cost = beta @ w, w @ Q @ w / 2 + lam / 2 * np.sum(abs(w))
     mv.note(**{"λ": lam, "β'w": gain, "½ w'Qw + (λ/2)|w|₁": cost, "f(w)": cost - gain})
@@ -39,7 +39,9 @@ def gain_and_cost(Q: Any, beta: Any, lam: Any, w: Any) -> tuple[Any, Any]:
     w=some.arrays(P),
     **PROBLEM,
 )
-def zero_minimises(Q: Any, beta: Any, multiple: Any, w: Any) -> Any:
+def zero_minimises(
+    Q: np.ndarray, beta: np.ndarray, multiple: float, w: np.ndarray
+) -> tuple[mv.Comparison, ...]:
     """From λ = 2|β|∞ on, zero minimises the lasso step, and our solver returns it."""
     lam = multiple * 2 * np.max(abs(beta))
     return mv.eq(minimiser(Q, beta, lam), 0), mv.leq(*gain_and_cost(Q, beta, lam, w))
@@ -53,7 +55,7 @@ def zero_minimises(Q: Any, beta: Any, multiple: Any, w: Any) -> Any:
     multiple=st.floats(0, 1 - 1e-9),
     **PROBLEM,
 )
-def converse(Q: Any, beta: Any, multiple: Any) -> Any:
+def converse(Q: np.ndarray, beta: np.ndarray, multiple: float) -> mv.Comparison:
     """Below that threshold, what our solver returns is better than zero."""
     mv.assume(np.any(beta != 0))
     lam = multiple * 2 * np.max(abs(beta))
@@ -74,7 +76,7 @@ def converse(Q: Any, beta: Any, multiple: Any) -> Any:
     w=some.arrays(P),
     **PROBLEM,
 )
-def unique(Q: Any, beta: Any, multiple: Any, w: Any) -> Any:
+def unique(Q: np.ndarray, beta: np.ndarray, multiple: float, w: np.ndarray) -> mv.Comparison:
     """Zero is the only minimiser.
 
     The lemma says “the minimizing w”, but its proof claims only that a minimum occurs at zero, which is true.
@@ -92,7 +94,7 @@ def unique(Q: Any, beta: Any, multiple: Any, w: Any) -> Any:
     w=some.arrays(P),
     **PROBLEM,
 )
-def unique_repaired(Q: Any, beta: Any, excess: Any, w: Any) -> Any:
+def unique_repaired(Q: np.ndarray, beta: np.ndarray, excess: float, w: np.ndarray) -> mv.Comparison:
     """Strictly above the threshold, zero is the only minimiser."""
     mv.assume(np.any(w != 0))
     return mv.lt(*gain_and_cost(Q, beta, 2 * np.max(abs(beta)) + excess, w))

@@ -15,7 +15,7 @@ GAMMAS = some.scales(1e-4, 1e4)
 BOUND = r"\|\{(CKC)^2 + n\gamma\, CKC\}^{%s}\, CKC\|_{op} \le (n\gamma)^{-1}"
 
 
-def moore_penrose_bound(K: Any, gamma: Any, rank: int | None = None) -> Any:
+def moore_penrose_bound(K: np.ndarray, gamma: float, rank: int | None = None) -> mv.Comparison:
     A, n = centre(K), len(K)
     return mv.leq(mv.operator_norm(mv.pinv(A @ A + n * gamma * A, rank) @ A), 1 / (n * gamma))
 
@@ -31,7 +31,7 @@ def moore_penrose_bound(K: Any, gamma: Any, rank: int | None = None) -> Any:
     K=some.psd_matrices(N),
     gamma=GAMMAS,
 )
-def moore_penrose(K: Any, gamma: Any) -> Any:
+def moore_penrose(K: np.ndarray, gamma: float) -> mv.Comparison:
     """Lemma 2, with the Moore-Penrose inverse."""
     return moore_penrose_bound(K, gamma)
 
@@ -48,7 +48,7 @@ def moore_penrose(K: Any, gamma: Any) -> Any:
     sigma2=some.scales(0.1, 1e3),
     gamma=GAMMAS,
 )
-def gaussian(x: Any, sigma2: Any, gamma: Any) -> Any:
+def gaussian(x: list[int], sigma2: float, gamma: float) -> mv.Comparison:
     """Lemma 2 on nearly singular Gaussian kernel matrices.
 
     Here a pseudo-inverse in floats can break the bound by rounding alone. Ball arithmetic clears such cases.
@@ -62,14 +62,14 @@ def gaussian(x: Any, sigma2: Any, gamma: Any) -> Any:
     source="Proof of Lemma 2",
     statement=r"\frac{t}{t^2 + n\gamma t} = \frac{1}{t + n\gamma} < \frac{1}{n\gamma}",
 )
-def eigenvalues() -> Any:
+def eigenvalues() -> tuple[mv.Comparison, ...]:
     """An eigenvalue t > 0 of CKC gives M the eigenvalue 1/(t + nγ), so the least such t sets its norm."""
     t, n, gamma = sp.symbols("t n gamma", positive=True)
     image = t / (t**2 + n * gamma * t)
     return mv.eq(image, 1 / (t + n * gamma)), mv.lt(image, 1 / (n * gamma))
 
 
-def with_any_inverse(K: Any, gamma: Any, Z: Any) -> tuple[Any, Any]:
+def with_any_inverse(K: np.ndarray, gamma: float, Z: np.ndarray) -> tuple[Any, Any]:
     """M and the projector P onto the range of A. The generalised inverses of S are S⁺ + Z − PZP."""
     A = centre(K)
     P = A @ mv.pinv(A)
@@ -99,7 +99,7 @@ ANY_INVERSE: dict[str, Any] = {
     regression=[{"K": np.eye(2), "gamma": 2.0, "Z": np.diag([0.4, 0])}],
     **ANY_INVERSE,
 )
-def any_inverse(K: Any, gamma: Any, Z: Any) -> Any:
+def any_inverse(K: np.ndarray, gamma: float, Z: np.ndarray) -> mv.Comparison:
     """Lemma 2 with any generalised inverse.
 
     The printed superscript allows this reading, but the proof plainly means the Moore-Penrose inverse.
@@ -114,7 +114,7 @@ def any_inverse(K: Any, gamma: Any, Z: Any) -> Any:
     sharp=1.0,
     **ANY_INVERSE,
 )
-def any_inverse_repaired(K: Any, gamma: Any, Z: Any) -> Any:
+def any_inverse_repaired(K: np.ndarray, gamma: float, Z: np.ndarray) -> mv.Comparison:
     """With any generalised inverse, the bound holds for the part of M that f̂ depends on.
 
     P projects onto the range of CKC.

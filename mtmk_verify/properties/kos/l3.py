@@ -24,11 +24,11 @@ FIT: dict[str, Any] = {
 
 
 @mv.in_floats
-def coefficients(features: Any, y: Any, gamma: Any) -> Any:
+def coefficients(features: np.ndarray, y: np.ndarray, gamma: float) -> np.ndarray:
     return kos.ridge(features @ features.T, kos.scores(y), gamma)
 
 
-def fitted_norm(features: Any, y: Any, gamma: Any) -> Any:
+def fitted_norm(features: np.ndarray, y: np.ndarray, gamma: float) -> float:
     """|f̂|_H from our solver, within the error that the residual of (A + nγI)α = Yθ̂ allows."""
     n, alpha = len(y), coefficients(features, y, gamma)
     centred = features - np.mean(features, axis=0)
@@ -37,7 +37,7 @@ def fitted_norm(features: Any, y: Any, gamma: Any) -> Any:
     return mv.within(mv.norm(f), mv.norm(residual) / (2 * np.sqrt(n * gamma)))
 
 
-def kappa_of(features: Any) -> Any:
+def kappa_of(features: np.ndarray) -> float:
     return np.sqrt(np.max(np.sum(features**2, axis=1)))
 
 
@@ -50,7 +50,9 @@ def kappa_of(features: Any) -> Any:
     halvings=st.integers(0, 20),
     **FIT,
 )
-def root_gamma(features: Any, y: Any, gamma: Any, copies: int, halvings: int) -> Any:
+def root_gamma(
+    features: np.ndarray, y: np.ndarray, gamma: float, copies: int, halvings: int
+) -> mv.Comparison:
     """The norm of f̂ is at most 1/√γ.
 
     For larger n each point comes in `copies`. For smaller γ, the features and √γ are halved together.
@@ -61,7 +63,7 @@ def root_gamma(features: Any, y: Any, gamma: Any, copies: int, halvings: int) ->
 
 
 @mv.claim("kos.L3.kappa", statement=r"\|\hat f\|_H \le 2\kappa/\gamma", rests_on=["kos.L2"], sharp=0.5, **FIT)
-def two_kappa(features: Any, y: Any, gamma: Any) -> Any:
+def two_kappa(features: np.ndarray, y: np.ndarray, gamma: float) -> mv.Comparison:
     """The norm of f̂ is at most 2κ/γ."""
     return mv.leq(fitted_norm(features, y, gamma), 2 * kappa_of(features) / gamma)
 
@@ -76,7 +78,7 @@ def two_kappa(features: Any, y: Any, gamma: Any) -> Any:
     ],
     **FIT,
 )
-def sharp(features: Any, y: Any, gamma: Any) -> Any:
+def sharp(features: np.ndarray, y: np.ndarray, gamma: float) -> mv.Comparison:
     """The sharp bound: 1/(2√γ) for γ ≤ κ², and κ/(κ² + γ) beyond."""
     s = min(np.sqrt(gamma), kappa_of(features))
     return mv.leq(fitted_norm(features, y, gamma), s / (s**2 + gamma))

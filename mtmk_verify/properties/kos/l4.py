@@ -1,7 +1,5 @@
 """Lemma 4: the supremum over H_τ × I_τ may be replaced by a maximum over nets."""
 
-from typing import Any
-
 import numpy as np
 
 import mtmk_verify as mv
@@ -22,7 +20,9 @@ from mtmk_verify.properties.kos.models.setting import (
     sharp=1.0,
     **neighbours(some.size("n", 1, 2).map(lambda n: 2 * n)),
 )
-def approximation(pi: Any, tau: Any, y: Any, eps: Any, f: Any, beta: Any, df: Any, dbeta: Any) -> Any:
+def approximation(
+    pi: float, tau: float, y: np.ndarray, eps: float, f: np.ndarray, beta: float, df: np.ndarray, dbeta: float
+) -> mv.Comparison:
     """Moving to the nets changes the risk on each half of the data by at most ε/8.
 
     So a gap above ε/2 between the halves leaves one above ε/4 on the nets, which is the lemma.

@@ -40,24 +40,24 @@ REPAIRED: dict[str, Any] = {
 }
 
 
-def ratio_error(share: Any, pi: Any) -> Any:
+def ratio_error(share: Any, pi: float) -> np.ndarray:
     """The larger error of n1/n2 and n2/n1, at n1/n = share."""
     return np.maximum(*(abs(a**2 - b**2) for a, b in zip(theta(share), theta(pi))))
 
 
-def root_error(share: Any, pi: Any) -> Any:
+def root_error(share: Any, pi: float) -> np.ndarray:
     """The larger error of their square roots, which is |θ̂ − θ*|∞."""
     return np.maximum(*(abs(a - b) for a, b in zip(theta(share), theta(pi))))
 
 
-def printed(error: Any, n: int, eps: Any) -> Any:
+def printed(error: Any, n: int, eps: float) -> mv.Comparison:
     share, masses = shares(n, 1 / 2, both_classes=True)
     errors = error(share, 1 / 2)
     mv.note(**{"the values of n1 in the event": np.arange(1, n)[errors > eps]})
     return mv.tail(noted_tail(eps, "the error", errors, masses), 10 * np.exp(-n * eps**2 / 100))
 
 
-def repaired_bound(n: Any, pi: Any, eps: Any) -> Any:
+def repaired_bound(n: Any, pi: float, eps: float) -> float:
     m = min(pi, 1 - pi)
     return 2 * np.exp(-2 * n * (eps * m**2 / (1 + eps * m)) ** 2)
 
@@ -69,7 +69,7 @@ def repaired_bound(n: Any, pi: Any, eps: Any) -> Any:
     regression=[{"n": 20, "eps": 17.0}],
     **PRINTED,
 )
-def ratio(n: int, eps: Any) -> Any:
+def ratio(n: int, eps: float) -> mv.Comparison:
     """n1/n2 has a Gaussian tail for all ε > 0, at sample constants.
 
     The lemma says only that constants exist, so this witness alone does not refute it.
@@ -84,7 +84,7 @@ def ratio(n: int, eps: Any) -> Any:
     hypotheses="π = ½, ε = n − 3, and n ≥ 4 + (1 + C1)/C2.",
     statement=r"C_2 n (n-3)^2 > n + C_1, \text{ so } C_1 e^{-C_2 n \varepsilon^2} < e^{-n} < 2n/2^n",
 )
-def any_constants() -> Any:
+def any_constants() -> mv.Comparison:
     """The inequality by which no constants make the bound on n1/n2 true for all ε.
 
     The machine proves the inequality. The rest is a count: with probability 2n/2ⁿ one class has a single
@@ -101,7 +101,7 @@ def any_constants() -> Any:
     bites=mv.Bites(lambda n: repaired_bound(n, 0.5, 0.1), "π = ½, ε = 0.1"),
     **REPAIRED,
 )
-def ratio_repaired(n: int, pi: Any) -> Any:
+def ratio_repaired(n: int, pi: float) -> mv.Comparison:
     """n1/n2 has a Gaussian tail for small ε, which levels off for large ε."""
     share, masses = shares(n, pi, both_classes=True)
     return every_tail(ratio_error(share, pi), masses, lambda eps: repaired_bound(n, pi, eps))
@@ -114,7 +114,7 @@ def ratio_repaired(n: int, pi: Any) -> Any:
     regression=[{"n": 101, "eps": 8.9}],
     **PRINTED,
 )
-def root(n: int, eps: Any) -> Any:
+def root(n: int, eps: float) -> mv.Comparison:
     """√(n1/n2) has a Gaussian tail for all ε > 0, at sample constants.
 
     The lemma says only that constants exist, so this witness alone does not refute it.
@@ -132,7 +132,7 @@ def root(n: int, eps: Any) -> Any:
     bites=mv.Bites(lambda n: repaired_bound(n, 0.5, 0.1), "π = ½, ε = 0.1"),
     **REPAIRED,
 )
-def root_repaired(n: int, pi: Any) -> Any:
+def root_repaired(n: int, pi: float) -> mv.Comparison:
     """√(n1/n2) has a Gaussian tail for small ε, which levels off for large ε."""
     share, masses = shares(n, pi, both_classes=True)
     return every_tail(root_error(share, pi), masses, lambda eps: repaired_bound(n, pi, eps / theta_norm(pi)))
@@ -144,7 +144,7 @@ def root_repaired(n: int, pi: Any) -> Any:
     hypotheses="π = ½, ε = √(n − 1) − 2, and ε ≥ 1 + (1 + C1)/C2.",
     statement=r"C_2 n \varepsilon^2 > n + C_1, \text{ so } C_1 e^{-C_2 n \varepsilon^2} < e^{-n} < 2n/2^n",
 )
-def root_any_constants() -> Any:
+def root_any_constants() -> mv.Comparison:
     """The inequality by which no constants make the bound on √(n1/n2) true for all ε.
 
     The machine proves the inequality. The rest is a count: with probability 2n/2ⁿ one class has a single
@@ -167,7 +167,7 @@ def root_any_constants() -> Any:
     a=some.scales(),
     b=some.scales(),
 )
-def taylor(a: Any, b: Any) -> Any:
+def taylor(a: float, b: float) -> list[mv.Comparison]:
     """The Taylor step: the error of the ratio bounds the error of its root."""
     error, root = np.sqrt(a) - np.sqrt(b), np.sqrt(b)
     return [

@@ -26,13 +26,13 @@ BINOMIAL: dict[str, Any] = {
 }
 
 
-def squared_mean(n: int, pi: Any) -> tuple[Any, Any]:
+def squared_mean(n: int, pi: float) -> tuple[np.ndarray, np.ndarray]:
     """The values of the squared mean of Yθ*, and their probabilities."""
     (share, masses), (first, second) = shares(n, pi), theta(pi)
     return (share * first + (1 - share) * second) ** 2, masses
 
 
-def repaired_bound(n: Any, pi: Any, eps: Any) -> Any:
+def repaired_bound(n: Any, pi: float, eps: float) -> float:
     return 2 * np.exp(-2 * pi * (1 - pi) * n * eps)
 
 
@@ -49,7 +49,7 @@ def repaired_bound(n: Any, pi: Any, eps: Any) -> Any:
     eps=some.scales(1e-3, 1e2),
     **BINOMIAL,
 )
-def printed(n: int, pi: Any, eps: Any) -> Any:
+def printed(n: int, pi: float, eps: float) -> mv.Comparison:
     """The squared mean score has the tail 2exp(−nε/|θ*|∞)."""
     mv.note(**{"θ*": list(theta(pi)), "|θ*|∞": theta_norm(pi)})
     return mv.tail(
@@ -64,7 +64,7 @@ def printed(n: int, pi: Any, eps: Any) -> Any:
     effort=0.5,
     **BINOMIAL,
 )
-def repaired(n: int, pi: Any) -> Any:
+def repaired(n: int, pi: float) -> mv.Comparison:
     """The squared mean score has the tail 2exp(−2π1π2 nε), for every ε > 0."""
     return every_tail(*squared_mean(n, pi), lambda eps: repaired_bound(n, pi, eps))
 
@@ -74,7 +74,7 @@ def repaired(n: int, pi: Any) -> Any:
     source="Proofs of Lemmas 3 and 7",
     statement=r"\pi_1\theta_1 + \pi_2\theta_2 = 0, \quad \pi_1\theta_1^2 + \pi_2\theta_2^2 = 1",
 )
-def moments() -> Any:
+def moments() -> tuple[mv.Comparison, ...]:
     """The scores have mean 0 and variance 1: θ* under the law, and θ̂ in the sample."""
     odds = sp.Symbol("odds", positive=True)
     pi = odds / (1 + odds)

@@ -30,7 +30,9 @@ def neighbours(n: Any) -> dict[str, Any]:
     return {"pi": PRIORS, "tau": RADII, "y": some.labels(n), "eps": some.scales(1e-4, 1e3)} | pair
 
 
-def loss_changes(pi: Any, tau: Any, y: Any, f: Any, beta: Any, df: Any, dbeta: Any) -> Any:
+def loss_changes(
+    pi: float, tau: float, y: np.ndarray, f: np.ndarray, beta: float, df: np.ndarray, dbeta: float
+) -> np.ndarray:
     """How each point's loss changes when f moves by df and β by dbeta, within H_τ and I_τ."""
     B, z = radius(pi, tau), np.where(y > 0, *theta(pi))
     f_j, beta_l = np.clip(tau * f + df, -tau, tau), np.clip(B * beta + dbeta, -B, B)
@@ -45,7 +47,9 @@ def loss_changes(pi: Any, tau: Any, y: Any, f: Any, beta: Any, df: Any, dbeta: A
     sharp=1.0,
     **neighbours(some.size("n", 1, 3)),
 )
-def lipschitz(pi: Any, tau: Any, y: Any, eps: Any, f: Any, beta: Any, df: Any, dbeta: Any) -> Any:
+def lipschitz(
+    pi: float, tau: float, y: np.ndarray, eps: float, f: np.ndarray, beta: float, df: np.ndarray, dbeta: float
+) -> mv.Comparison:
     """Neighbours within ε differ in risk by at most 8εB."""
     changes = loss_changes(pi, tau, y, f, beta, eps * df / max(1, rms(df)), eps * dbeta)
     return mv.leq(abs(np.mean(changes)), 8 * eps * radius(pi, tau))

@@ -1,7 +1,5 @@
 """Lemma 9: an ε-net on 2n points is a √2 ε-net on the first n."""
 
-from typing import Any
-
 import numpy as np
 from hypothesis import strategies as st
 
@@ -21,6 +19,6 @@ from mtmk_verify.properties.kos.models.setting import (
     effort=0.5,
     d=some.factors(2, st.integers(1, 5)),
 )
-def half_of_the_data(d: Any) -> Any:
+def half_of_the_data(d: np.ndarray) -> mv.Comparison:
     """The distance on half of the data is at most √2 times that on all of it."""
     return mv.leq(rms(d[0]), np.sqrt(2) * rms(d))

@@ -1,7 +1,5 @@
 """Section S1: the projection formula (6)."""
 
-from typing import Any
-
 import sympy as sp
 
 import mtmk_verify as mv
@@ -14,7 +12,7 @@ import mtmk_verify as mv
     hypotheses="Any kernel, and f̂ = Σ α_i (Φ(x_i) − Φ̄).",
     statement=r"\langle \Phi(x) - \bar\Phi, \hat f \rangle = (K(X,x)^\top - n^{-1} 1^\top K) C \hat\alpha",
 )
-def projection(n: int = 4) -> Any:
+def projection(n: int = 4) -> mv.Comparison:
     """The projection formula (6).
 
     Vectors are written in the basis Φ(x_1), ..., Φ(x_n), Φ(x), whose Gram matrix is symbolic.

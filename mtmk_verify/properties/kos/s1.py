@@ -11,7 +11,7 @@ from mtmk_verify.properties.kos.models.setting import (
     ANY_LAW,
     PRIORS,
     RADII,
-    Sample,
+    ScoredSample,
     every_tail,
     radius,
     shares,
@@ -24,26 +24,26 @@ MODEL: dict[str, Any] = {"pi": PRIORS, "tau": RADII, "effort": 0.3}
 ON_MODEL = "The linear kernel with x = ±1 by class. The supremum and the tail are exact."
 
 
-def corner_risks(pi: Any, tau: Any, share: Any) -> Any:
+def corner_risks(pi: float, tau: float, share: Any) -> np.ndarray:
     """R̃_emp for each n1/n (rows), at the four corners of H_τ × I_τ (columns).
 
     In this model the difference of two risks is bilinear in f and β, so its supremum lies at a corner.
     """
-    sample, B = Sample.on_two_points(pi, np.array([1, -1]), share), radius(pi, tau)
+    sample, B = ScoredSample.on_two_points(pi, np.array([1, -1]), share), radius(pi, tau)
     return np.hstack([sample.modified_risk(f, beta) for f in (-tau, tau) for beta in (-B, B)])
 
 
-def uniform_gap(n: int, pi: Any, tau: Any) -> tuple[Any, Any]:
+def uniform_gap(n: int, pi: float, tau: float) -> tuple[np.ndarray, np.ndarray]:
     """The values of sup {R − R̃_emp}, and their probabilities."""
     share, masses = shares(n, pi)
     return np.max(corner_risks(pi, tau, pi) - corner_risks(pi, tau, share), axis=1), masses
 
 
-def explicit_bound(n: Any, B: Any, eps: Any) -> Any:
+def explicit_bound(n: Any, B: float, eps: float) -> float:
     return np.exp(-(np.maximum(np.sqrt(n) * eps / B**2 - 3, 0) ** 2) / 8)
 
 
-def printed_bound(n: Any, B: Any, eps: Any) -> Any:
+def printed_bound(n: Any, B: float, eps: float) -> float:
     """The printed bound at its smallest, with C2 = 0."""
     return 2 * (1 + 2 * B / eps) * np.exp(-n * eps**2 / (128 * B**4))
 
@@ -58,7 +58,7 @@ def printed_bound(n: Any, B: Any, eps: Any) -> Any:
     n=ANY_LAW["n"],
     **MODEL,
 )
-def explicit(n: int, pi: Any, tau: Any) -> Any:
+def explicit(n: int, pi: float, tau: float) -> mv.Comparison:
     """Theorem S.1, with explicit constants in place of the covering number."""
     return every_tail(*uniform_gap(n, pi, tau), lambda eps: explicit_bound(n, radius(pi, tau), eps))
 
@@ -73,7 +73,7 @@ def explicit(n: int, pi: Any, tau: Any) -> Any:
     n=ANY_LAW["n"],
     **MODEL,
 )
-def printed(n: int, pi: Any, tau: Any) -> Any:
+def printed(n: int, pi: float, tau: float) -> mv.Comparison:
     """Theorem S.1 as printed, with its unspecified constant at the least favourable value C2 = 0."""
     gaps, masses = uniform_gap(n, pi, tau)
     return every_tail(gaps[gaps > 0], masses[gaps > 0], lambda eps: printed_bound(n, radius(pi, tau), eps))
@@ -89,7 +89,7 @@ SYMMETRISED: dict[str, Any] = MODEL | {
 }
 
 
-def symmetrised(n: int, pi: Any, tau: Any, eps: Any) -> Any:
+def symmetrised(n: int, pi: float, tau: float, eps: float) -> mv.Comparison:
     share, masses = shares(n, pi)
     risks, gaps = corner_risks(pi, tau, share), uniform_gap(n, pi, tau)[0]
     single, between = tail_at(eps, gaps, masses), np.max(risks[:, None] - risks, axis=2)
@@ -111,7 +111,7 @@ def symmetrised(n: int, pi: Any, tau: Any, eps: Any) -> Any:
     regression=[{"n": 1, "pi": 0.2, "tau": 1.0, "stretch": 1.0}],
     **SYMMETRISED,
 )
-def symmetrisation(n: int, pi: Any, tau: Any, stretch: Any) -> Any:
+def symmetrisation(n: int, pi: float, tau: float, stretch: float) -> mv.Comparison:
     """The symmetrisation step holds once nε² ≥ 2."""
     return symmetrised(n, pi, tau, np.sqrt(2 * stretch / n))
 
@@ -119,6 +119,6 @@ def symmetrisation(n: int, pi: Any, tau: Any, stretch: Any) -> Any:
 @mv.claim(
     "kos.S1.symmetrisation.repaired", hypotheses=f"nε² = 32B⁴ · stretch ≥ 32B⁴. {ON_MODEL}", **SYMMETRISED
 )
-def symmetrisation_repaired(n: int, pi: Any, tau: Any, stretch: Any) -> Any:
+def symmetrisation_repaired(n: int, pi: float, tau: float, stretch: float) -> mv.Comparison:
     """The symmetrisation step holds once nε² ≥ 32B⁴."""
     return symmetrised(n, pi, tau, np.sqrt(32 * radius(pi, tau) ** 4 * stretch / n))

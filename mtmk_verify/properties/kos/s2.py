@@ -11,7 +11,7 @@ from mtmk_verify.properties.kos.models.setting import (
     ANY_SAMPLE,
     ON_ANY_LAW,
     ON_ANY_SAMPLE,
-    Sample,
+    ScoredSample,
     every_tail,
     shares,
 )
@@ -21,13 +21,13 @@ EXCESS = r"\tilde R_{emp}(\hat f, \hat\beta) - \tilde R_{emp}(\tilde f, \tilde\b
 CONSTRAINED = "f̂ minimises R_emp over the ball H_τ."
 
 
-def excess(sample: Sample, tau: Any) -> Any:
+def excess(sample: ScoredSample, tau: float) -> np.ndarray:
     """R̃_emp(f̂, β̂) − R̃_emp(f̃, β̃), with β̂ = −⟨Φ̄, f̂⟩."""
     f_hat, f_tilde = sample.least_squares(sample.z_hat, tau), sample.least_squares(sample.z_star, tau)
     return sample.modified_risk(f_hat, -f_hat * sample.mean(sample.x)) - sample.modified_risk(f_tilde)
 
 
-def bound(n: Any, pi: Any, tau: Any, eps: Any) -> Any:
+def bound(n: Any, pi: float, tau: float, eps: float) -> float:
     return 2 * np.exp(-2 * n * (pi * (1 - pi) * eps / (3 + 4 * tau)) ** 2)
 
 
@@ -43,13 +43,13 @@ def bound(n: Any, pi: Any, tau: Any, eps: Any) -> Any:
     effort=0.3,
     **ANY_LAW,
 )
-def theorem(n: int, pi: Any, tau: Any, x: Any) -> Any:
+def theorem(n: int, pi: float, tau: float, x: np.ndarray) -> mv.Comparison:
     """Theorem S.2, with explicit constants.
 
     It needs f̂ constrained to the ball. The ridge solution for a fixed γ keeps a bias that no n removes.
     """
     share, masses = shares(n, pi, both_classes=True)
-    excesses = abs(excess(Sample.on_two_points(pi, x, share), tau))
+    excesses = abs(excess(ScoredSample.on_two_points(pi, x, share), tau))
     return every_tail(excesses, masses, lambda eps: bound(n, pi, tau, eps))
 
 
@@ -61,9 +61,9 @@ def theorem(n: int, pi: Any, tau: Any, x: Any) -> Any:
     effort=0.5,
     **ANY_SAMPLE,
 )
-def chain(pi: Any, tau: Any, y: Any, x: Any) -> Any:
+def chain(pi: float, tau: float, y: np.ndarray, x: np.ndarray) -> mv.Comparison:
     """On any sample, the excess is at most I1 + I2."""
-    sample = Sample.of(pi, y, x)
+    sample = ScoredSample.of(pi, y, x)
     return mv.leq(excess(sample, tau), sample.mean(sample.z_star) ** 2 + 2 * largest_difference(sample, tau))
 
 
@@ -74,7 +74,7 @@ def chain(pi: Any, tau: Any, y: Any, x: Any) -> Any:
     statement=r"\tilde R_{emp}(\hat f, \hat\beta) - \tilde R_{emp}(\hat f, \beta(\hat f))"
     r" = (\overline{Y\theta^*})^2",
 )
-def first_term(n: int = 4) -> Any:
+def first_term(n: int = 4) -> mv.Comparison:
     """The intercept β̂ costs exactly the squared mean score."""
     _, z, f = symbolic_sample(n)
     mean = sum(z) / n

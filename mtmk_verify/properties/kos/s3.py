@@ -11,7 +11,7 @@ from mtmk_verify.properties.kos.models.setting import (
     ON_ANY_LAW,
     PRIORS,
     RADII,
-    Sample,
+    ScoredSample,
     every_tail,
     radius,
     shares,
@@ -24,15 +24,15 @@ PAIR: dict[str, Any] = {"f": st.floats(-1, 1), "beta": st.floats(-1, 1)}
 _LARGER: dict[str, Any] = ANY_LAW | {"n": st.integers(1, 400)}
 
 
-def overshoot(n: int, pi: Any, tau: Any, x: Any) -> tuple[Any, Any]:
+def overshoot(n: int, pi: float, tau: float, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The values of R̃_emp(f̃, β̃) − R(f*, β*), and their probabilities."""
     share, masses = shares(n, pi)
-    samples = Sample.on_two_points(pi, x, share), Sample.on_two_points(pi, x, pi)
+    samples = ScoredSample.on_two_points(pi, x, share), ScoredSample.on_two_points(pi, x, pi)
     empirical, true = (each.modified_risk(each.least_squares(each.z_star, tau)) for each in samples)
     return empirical - true, masses
 
 
-def bound(n: Any, B: Any, eps: Any) -> Any:
+def bound(n: Any, B: float, eps: float) -> float:
     return 2 * np.exp(-n * eps**2 / (16 * B**4))
 
 
@@ -48,7 +48,7 @@ def bound(n: Any, B: Any, eps: Any) -> Any:
     effort=0.2,
     **_LARGER,
 )
-def theorem(n: int, pi: Any, tau: Any, x: Any) -> Any:
+def theorem(n: int, pi: float, tau: float, x: np.ndarray) -> mv.Comparison:
     """Theorem S.3 as printed."""
     return every_tail(*overshoot(n, pi, tau, x), lambda eps: bound(n, radius(pi, tau), eps))
 
@@ -62,7 +62,7 @@ def theorem(n: int, pi: Any, tau: Any, x: Any) -> Any:
     effort=0.3,
     **ANY_LAW,
 )
-def stronger(n: int, pi: Any, tau: Any, x: Any) -> Any:
+def stronger(n: int, pi: float, tau: float, x: np.ndarray) -> mv.Comparison:
     """Theorem S.3 holds without the factor 2, and with twice the exponent."""
     return every_tail(*overshoot(n, pi, tau, x), lambda eps: np.exp(-n * eps**2 / (8 * radius(pi, tau) ** 4)))
 
@@ -76,10 +76,12 @@ def stronger(n: int, pi: Any, tau: Any, x: Any) -> Any:
     effort=0.4,
     **ANY_LAW | PAIR,
 )
-def hoeffding(n: int, pi: Any, tau: Any, x: Any, f: Any, beta: Any) -> Any:
+def hoeffding(n: int, pi: float, tau: float, x: np.ndarray, f: float, beta: float) -> mv.Comparison:
     """The Hoeffding step, for any fixed f and β."""
     (share, masses), B = shares(n, pi), radius(pi, tau)
-    empirical, true = (Sample.on_two_points(pi, x, s).modified_risk(f * tau, beta * B) for s in (share, pi))
+    empirical, true = (
+        ScoredSample.on_two_points(pi, x, s).modified_risk(f * tau, beta * B) for s in (share, pi)
+    )
     return every_tail(abs(empirical - true), masses, lambda eps: bound(n, B, eps))
 
 
@@ -94,7 +96,7 @@ def hoeffding(n: int, pi: Any, tau: Any, x: Any, f: Any, beta: Any) -> Any:
     tau=RADII,
     **PAIR,
 )
-def loss_range(pi: Any, tau: Any, f: Any, beta: Any) -> Any:
+def loss_range(pi: float, tau: float, f: float, beta: float) -> list[mv.Comparison]:
     """The loss is at most 4B²."""
     B = radius(pi, tau)
     return [mv.leq((score - beta * B - f * tau) ** 2, 4 * B**2) for score in theta(pi)]

@@ -12,7 +12,7 @@ from mtmk_verify.properties.kos.models.setting import (
     ANY_SAMPLE,
     ON_ANY_LAW,
     ON_ANY_SAMPLE,
-    Sample,
+    ScoredSample,
     every_tail,
     shares,
 )
@@ -20,12 +20,12 @@ from mtmk_verify.properties.kos.models.setting import (
 SUPREMUM = r"\sup_f |R_{emp}(f) - \tilde R_{emp}(f, \beta(f))|"
 
 
-def largest_difference(sample: Sample, tau: Any) -> Any:
+def largest_difference(sample: ScoredSample, tau: float) -> np.ndarray:
     """sup |R_emp(f) − R̃_emp(f, β(f))|. The difference is affine in f, so the supremum lies at ±τ."""
     return np.maximum(*(abs(sample.empirical_risk(f) - sample.modified_risk(f)) for f in (-tau, tau)))
 
 
-def bound(n: Any, pi: Any, tau: Any, eps: Any) -> Any:
+def bound(n: Any, pi: float, tau: float, eps: float) -> float:
     return 2 * np.exp(-2 * n * (pi * (1 - pi) * eps / (1 + 2 * tau)) ** 2)
 
 
@@ -35,7 +35,7 @@ def symbolic_sample(n: int) -> tuple[Any, Any, Any]:
     return z_hat, z_star, f - sp.ones(n) * f / n
 
 
-def mean_square(vector: Any) -> Any:
+def mean_square(vector: Any) -> np.ndarray:
     return vector.dot(vector) / len(vector)
 
 
@@ -51,10 +51,10 @@ def mean_square(vector: Any) -> Any:
     effort=0.3,
     **ANY_LAW,
 )
-def theorem(n: int, pi: Any, tau: Any, x: Any) -> Any:
+def theorem(n: int, pi: float, tau: float, x: np.ndarray) -> mv.Comparison:
     """Theorem S.4, with explicit constants."""
     share, masses = shares(n, pi, both_classes=True)
-    differences = largest_difference(Sample.on_two_points(pi, x, share), tau)
+    differences = largest_difference(ScoredSample.on_two_points(pi, x, share), tau)
     return every_tail(differences, masses, lambda eps: bound(n, pi, tau, eps))
 
 
@@ -66,12 +66,12 @@ def theorem(n: int, pi: Any, tau: Any, x: Any) -> Any:
     effort=0.5,
     **ANY_SAMPLE,
 )
-def deviation(pi: Any, tau: Any, y: Any, x: Any) -> Any:
+def deviation(pi: float, tau: float, y: np.ndarray, x: np.ndarray) -> mv.Comparison:
     """On any sample, the error of n1/n bounds the difference of the risks.
 
     With Hoeffding's inequality for n1/n this gives the explicit constants, for every law.
     """
-    sample = Sample.of(pi, y, x)
+    sample = ScoredSample.of(pi, y, x)
     return mv.leq(largest_difference(sample, tau), (1 + 2 * tau) * abs(sample.share - pi) / (pi * (1 - pi)))
 
 
@@ -81,7 +81,7 @@ def deviation(pi: Any, tau: Any, y: Any, x: Any) -> Any:
     fixed="n = 4",
     statement=r"R_{emp}(f) - \tilde R_{emp}(f, \beta(f)) = I_1 + I_2(f) + I_3",
 )
-def expansion(n: int = 4) -> Any:
+def expansion(n: int = 4) -> mv.Comparison:
     """The difference of the risks splits into three terms."""
     z_hat, z_star, f = symbolic_sample(n)
     mean = sum(z_star) / n
@@ -98,9 +98,9 @@ def expansion(n: int = 4) -> Any:
     effort=0.5,
     **ANY_SAMPLE,
 )
-def terms(pi: Any, tau: Any, y: Any, x: Any) -> Any:
+def terms(pi: float, tau: float, y: np.ndarray, x: np.ndarray) -> tuple[mv.Comparison, ...]:
     """The errors of Lemma 6 bound the first two terms."""
-    sample = Sample.of(pi, y, x)
+    sample = ScoredSample.of(pi, y, x)
     I1 = sample.mean(sample.z_hat**2 - sample.z_star**2)
     I2 = 2 * sample.mean((sample.z_hat - sample.z_star) * tau * sample.centred)
     return mv.leq(abs(I1), ratio_error(sample.share, pi)), mv.leq(

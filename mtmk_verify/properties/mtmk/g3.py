@@ -1,12 +1,34 @@
 """Proposition G.3, cited from Suzuki and Sugiyama."""
 
-import mtmk_verify as mv
+from typing import Any
 
-mv.unchecked(
+import numpy as np
+from hypothesis import strategies as st
+
+import mtmk_verify as mv
+from mtmk_verify.properties import strategies as some
+from mtmk_verify.properties.mtmk.models import spike
+
+NORMS: dict[str, Any] = spike.SPIKE | {
+    "weak": spike.WEAK,
+    "effort": 0.3,
+    "n": some.scales(1, 1e9, integers=True),
+    "M": st.sampled_from([2, 22, 1000]),
+    "h": st.sampled_from([1.0, 5.0, 20.0]),
+}
+
+
+@mv.claim(
     "mtmk.G3",
-    "It is a cited bound whose constant c_s is unspecified. It is stated for r ≥ 1 and used at r ≤ 1/8.",
-    title="With high probability, empirical and population norms agree in one task.",
     source="Proposition G.3",
+    hypotheses=spike.HYPOTHESES
+    + " All M kernels are this one. r is the level at which the bound is 1 − e^(−h), "
+    "and c_s is the unspecified constant times C₁².",
     statement=r"P(\mathcal{E}(r)) \ge 1 - \exp\Big(-\min\Big(\frac{r^2 \log M}{n \xi_n^4 c_s^2}, "
     r"\frac{r}{\xi_n^2 c_s}\Big)\Big)",
+    note="It is cited for r ≥ 1 and used at r ≤ 1/8. This check includes small r.",
+    **NORMS,
 )
+def one_task(n: int, M: int, h: float, p: float, s: float, lam: float) -> mv.Comparison:
+    """With high probability, empirical and population norms agree in one task, for some constant c_s."""
+    return mv.lesssim(spike.norm_deviation(n, p, lam, np.exp(-h)), spike.norm_level(n, M, p, s, lam, h))

@@ -7,8 +7,8 @@ import pytest
 
 from mtmk_verify.properties import ledger
 from mtmk_verify.properties import outcomes as cases
-from mtmk_verify.properties.kos import s2, s4
-from mtmk_verify.properties.kos.models.setting import Sample, every_tail, shares, theta
+from mtmk_verify.properties.kos import l5, s2, s4
+from mtmk_verify.properties.kos.models.setting import ScoredSample, every_tail, shares, theta
 from mtmk_verify.properties.verdicts import check
 from mtmk_verify.solver import kos
 
@@ -29,6 +29,7 @@ FAULTS = [  # the claim, and one edit to its file. No constant changes more than
     ("L3.sharp", "s / (s**2", "0.99 * s / (s**2"),
     ("L4", "c = 64 *", "c = 62 *"),
     ("L5.hoeffding.repaired", "(512 *", "(400 *"),
+    ("L5.repaired", "(512 * 2**4)", "(240 * 2**4)"),
     ("L5.net.repaired", "eps) + 1, position", "eps * 0.98) + 1, position"),
     ("L6.any-constants", "(1 + C1) / C2", "(1 + C1)"),
     ("L6.repaired", "eps * m**2 / (1 + eps * m)", "eps * m**2"),
@@ -60,7 +61,9 @@ GROSS = [
     ("S3.stronger", "(8 * radius", "(1 / 100 * radius"),
     ("S4", "(1 + 2 * tau)) ** 2", "(1 / 2)) ** 2"),
 ]
-ALL = FAULTS + GROSS
+# A wrong order in a bound up to a constant makes it suspect.
+ORDERS = [("T1", "** 4 / n)", "** 4 / n**1.25)"), ("T2", "** 4 / n)", "** 4 / n**1.25)")]
+ALL = FAULTS + GROSS + ORDERS
 
 
 def test_every_true_claim_has_a_fault():
@@ -74,13 +77,13 @@ def test_a_claim_that_only_a_gross_change_refutes_is_marked_weak(id):
 
 
 @pytest.mark.parametrize("id, old, new", ALL, ids=[id for id, _, _ in ALL])
-def test_a_planted_fault_is_refuted(id, old, new, tmp_path):
+def test_a_planted_fault_is_caught(id, old, new, tmp_path):
     name = LEDGER[f"kos.{id}"].body.__module__.split(".")[-1]
     source = (files("mtmk_verify.properties.kos") / f"{name}.py").read_text("utf-8")
     assert old in source
     (faulty := tmp_path / f"{name}.py").write_text(source.replace(old, new), "utf-8")
     result = check(ledger.load(faulty)[f"kos.{id}"])
-    assert result.verdict == "refuted", result.reason
+    assert result.verdict == ("suspect" if (id, old, new) in ORDERS else "refuted"), result.reason
 
 
 @pytest.mark.parametrize("id, factor", [("kos.L1", 0.9), ("kos.L1.converse", 1.1)])
@@ -106,7 +109,7 @@ def test_rounding_breaks_lemma_2_in_floats_but_not_in_balls():
 def test_theorem_s2_fails_for_the_ridge_solution():
     """With γ = 1, Lemma 3 puts f̂ in the ball τ = 1, but f̂ is not the best point of that ball."""
     share, masses = shares(10**5, 0.5, both_classes=True)
-    sample = Sample.on_two_points(0.5, np.array([1, -1]), share)
+    sample = ScoredSample.on_two_points(0.5, np.array([1, -1]), share)
     f = sample.mean(sample.z_hat * sample.centred) / (sample.mean(sample.centred**2) + 1)
     best = sample.modified_risk(sample.least_squares(sample.z_star, 1))
     excess = sample.modified_risk(f, -f * sample.mean(sample.x)) - best
@@ -116,11 +119,18 @@ def test_theorem_s2_fails_for_the_ridge_solution():
 def test_the_closed_forms_of_the_risks_agree_with_a_grid():
     rng = np.random.default_rng(0)
     y, x, grid = np.array([1, -1, -1, 1, -1]), rng.uniform(-1, 1, 5), np.linspace(-0.3, 0.3, 601)[:, None]
-    sample = Sample.of(0.2, y, x)
+    sample = ScoredSample.of(0.2, y, x)
     empirical = np.mean((kos.scores(y) - grid * (x - x.mean())) ** 2, axis=1)
     modified = np.var(np.where(y > 0, *theta(0.2)) - grid * x, axis=1)
     assert sample.least_squares(sample.z_hat, 0.3) == pytest.approx(grid[empirical.argmin()], abs=1e-3)
     assert s4.largest_difference(sample, 0.3) == pytest.approx(abs(empirical - modified).max())
+
+
+def test_the_tail_of_lemma_5_matches_a_sum_over_both_samples():
+    n, f, beta = 150, -1, -2
+    share, masses = shares(n, 0.5)
+    risks = ScoredSample.on_two_points(0.5, np.array([1, -1]), share).modified_risk(f, beta)
+    assert l5.gap_tail(n, 16) == pytest.approx(masses @ (risks - risks.T > 1 / 4) @ masses)
 
 
 def test_every_tail_takes_the_mass_at_and_above_each_atom():

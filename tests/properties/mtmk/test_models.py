@@ -10,6 +10,7 @@ import mtmk_verify as mv
 from mtmk_verify.properties import ledger, witnesses
 from mtmk_verify.properties.mtmk import b2
 from mtmk_verify.properties.mtmk.e2_moments import Delta
+from mtmk_verify.properties.mtmk.models import spike
 from mtmk_verify.properties.mtmk.models.balanced import Balanced
 from mtmk_verify.properties.mtmk.models.solved import Recipe, solved
 from mtmk_verify.properties.mtmk.models.theory import Setting
@@ -109,6 +110,19 @@ def test_measured_level_bounds_the_event_e2(seed):
         population = np.sum(np.sum(case.bases @ w, axis=0) ** 2, axis=0)
         norms = np.linalg.norm(case.bases @ w, axis=(1, 2)) + case.lam**0.5 * np.linalg.norm(w, axis=(1, 2))
         assert np.abs(empirical - population).sum() <= case.level * norms.sum() ** 2
+
+
+@pytest.mark.parametrize("level", [1, 2, 5])
+def test_noise_tail_of_the_spike_matches_enumeration(level):
+    terms = np.array(list(itertools.product([-1, 0, 1], repeat=5)))
+    chances = np.prod(np.where(terms == 0, 0.7, 0.15), axis=1)
+    assert spike.noise_tail(5, 0.3, level) == pytest.approx(chances @ (abs(terms.sum(axis=1)) >= level))
+
+
+def test_norm_deviation_of_the_spike_is_exceeded_with_at_most_its_chance():
+    deviations = abs(np.arange(201) / 200 - 0.1) / spike.norm(0.1, 0.04) ** 2
+    beyond = deviations > spike.norm_deviation(200, 0.1, 0.04, 0.01) + 1e-12
+    assert 0.001 < mv.binomial_pmf(200, 0.1) @ beyond <= 0.01
 
 
 def test_setting_matches_a_calculation_by_parts():

@@ -88,7 +88,13 @@ GROSS = [
     ("E5", "e5", "96 / (c_alpha(C) ** 2 * c)", "2 / c"),
     ("E5.l1.fits", "e5_l1", "(c_alpha(C) ** 2 * c)", "c"),
 ]
-ALL = MUTANTS + GROSS
+# A wrong order in a bound up to a constant makes it suspect.
+ORDERS = [
+    ("E3", "e3", "h + np.log(T))", "h + np.log(T)) / n**0.25"),
+    ("G1", "g1", ", bracket)", ", bracket / n**0.25)"),
+    ("G3", "g3", "lam, h))", "lam, h) / n**0.25)"),
+]
+ALL = MUTANTS + GROSS + ORDERS
 
 
 @pytest.mark.parametrize(("name", "file", "old", "new"), ALL, ids=[mutant[0] for mutant in ALL])
@@ -101,7 +107,9 @@ def test_mutant_is_caught(name, file, old, new, tmp_path):
     if claim.symbolic:
         assert not all(map(symbolic.closes, symbolic.goals(claim)))
     else:
-        assert check(dataclasses.replace(claim, effort=2)).verdict == "refuted"
+        assert check(dataclasses.replace(claim, effort=2)).verdict == (
+            "suspect" if (name, file, old, new) in ORDERS else "refuted"
+        )
 
 
 def test_simulation_refutes_e2_with_a_smaller_constant(monkeypatch):

@@ -31,95 +31,96 @@ ANY_LAW: dict[str, Any] = {
 ON_ANY_LAW = "The linear kernel, with each class at one point of [−1, 1]. The tail is exact, for every ε > 0."
 
 
-def theta(pi: Any) -> tuple[Any, Any]:
+def theta(pi: float | np.ndarray) -> tuple[Any, Any]:
     """The scores of the two classes: θ* at π = π1, and θ̂ at π = n1/n."""
     return np.sqrt((1 - pi) / pi), -np.sqrt(pi / (1 - pi))
 
 
-def theta_norm(pi: Any) -> Any:
+def theta_norm(pi: float) -> float:
     """|θ*|∞."""
     return np.sqrt(max(pi, 1 - pi) / min(pi, 1 - pi))
 
 
-def radius(pi: Any, tau: Any) -> Any:
+def radius(pi: float, tau: float) -> float:
     """B = |θ*|∞ + κτ."""
     return theta_norm(pi) + tau
 
 
-def rms(values: Any) -> Any:
+def rms(values: np.ndarray) -> float:
     """The L2(T_x) norm of a function with these values."""
     return np.sqrt(np.mean(values**2))
 
 
 @dataclass(frozen=True)
-class Sample:
+class ScoredSample:
     """Points x with labels y = ±1 and weights. Each row of `weights` is a sample with its own risks."""
 
-    pi: Any
-    y: Any
-    x: Any
-    weights: Any
+    pi: float
+    y: np.ndarray
+    x: np.ndarray
+    weights: np.ndarray
 
     @classmethod
-    def of(cls, pi: Any, y: Any, x: Any) -> "Sample":
+    def of(cls, pi: float, y: np.ndarray, x: np.ndarray) -> "ScoredSample":
         return cls(pi, y, x, np.ones(len(y)) / len(y))
 
     @classmethod
-    def on_two_points(cls, pi: Any, x: Any, shares: Any) -> "Sample":
+    def on_two_points(cls, pi: float, x: np.ndarray, shares: float | np.ndarray) -> "ScoredSample":
         """Class 1 at x[0] and class 2 at x[1], for each n1/n in `shares`. The share π gives the law."""
         return cls(pi, np.array([1, -1]), x, np.column_stack([shares, 1 - shares]))
 
-    def mean(self, values: Any) -> Any:
+    def mean(self, values: np.ndarray) -> np.ndarray:
         return np.sum(self.weights * values, axis=-1, keepdims=True)
 
     @property
-    def share(self) -> Any:
+    def share(self) -> np.ndarray:
         """n1/n."""
         return self.mean((self.y + 1) / 2)
 
     @property
-    def z_star(self) -> Any:
+    def z_star(self) -> np.ndarray:
         """Yθ*."""
         return np.where(self.y > 0, *theta(self.pi))
 
     @property
-    def z_hat(self) -> Any:
+    def z_hat(self) -> np.ndarray:
         """Yθ̂, which needs both classes."""
-        return np.where(self.y > 0, *theta(self.share))
+        first, second = theta(self.share)
+        return np.where(self.y > 0, first, second)
 
     @property
-    def centred(self) -> Any:
+    def centred(self) -> np.ndarray:
         """Φ(x_i) − Φ̄."""
         return self.x - self.mean(self.x)
 
-    def empirical_risk(self, f: Any) -> Any:
+    def empirical_risk(self, f: Any) -> np.ndarray:
         """R_emp(f)."""
         return self.mean((self.z_hat - f * self.centred) ** 2)
 
-    def modified_risk(self, f: Any, beta: Any = None) -> Any:
+    def modified_risk(self, f: Any, beta: Any = None) -> np.ndarray:
         """R̃_emp(f, β), by default at the best intercept β(f)."""
         misfit = self.z_star - f * self.x
         return self.mean((misfit - (self.mean(misfit) if beta is None else beta)) ** 2)
 
-    def least_squares(self, z: Any, tau: Any) -> Any:
+    def least_squares(self, z: np.ndarray, tau: float) -> np.ndarray:
         """The best f with |f| ≤ τ: f̂ for the scores Yθ̂, and f̃ for Yθ*."""
         covariance = self.mean(z * self.centred)
         divisor = np.maximum(self.mean(self.centred**2), abs(covariance) / tau)
         return covariance / np.where(divisor > 0, divisor, 1)
 
 
-def shares(n: int, pi: Any, both_classes: bool = False) -> tuple[Any, Any]:
+def shares(n: int, pi: float, both_classes: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """The values of n1/n and their probabilities, leaving out 0 and 1 if `both_classes` must be present."""
     kept = slice(1, n) if both_classes else slice(None)
     return (np.arange(n + 1) / n)[kept], mv.binomial_pmf(n, pi)[kept]
 
 
-def tail_at(eps: Any, deviations: Any, masses: Any) -> Any:
+def tail_at(eps: float, deviations: np.ndarray, masses: np.ndarray) -> float:
     """P(D > ε), where D takes the values `deviations` with the probabilities `masses`."""
     return np.sum(masses * (deviations > eps))
 
 
-def noted_tail(eps: Any, name: str, deviations: Any, masses: Any) -> Any:
+def noted_tail(eps: float, name: str, deviations: np.ndarray, masses: np.ndarray) -> float:
     """The same, with the terms of the sum shown in a witness. `name` says what D is."""
     beyond = deviations > eps
     mv.note(
@@ -128,7 +129,7 @@ def noted_tail(eps: Any, name: str, deviations: Any, masses: Any) -> Any:
     return np.sum(masses[beyond])
 
 
-def every_tail(deviations: Any, masses: Any, bound: Callable[[Any], Any]) -> Any:
+def every_tail(deviations: np.ndarray, masses: np.ndarray, bound: Callable[[Any], Any]) -> mv.Comparison:
     """P(D > ε) ≤ bound(ε) for every ε > 0. If the bound is continuous, the worst ε lie just below atoms."""
     atoms = np.ravel(deviations)
     order = _largest_first(atoms)
@@ -138,5 +139,5 @@ def every_tail(deviations: Any, masses: Any, bound: Callable[[Any], Any]) -> Any
 
 
 @mv.in_floats
-def _largest_first(atoms: Any) -> Any:
+def _largest_first(atoms: np.ndarray) -> np.ndarray:
     return np.argsort(atoms)[::-1]
