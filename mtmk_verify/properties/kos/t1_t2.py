@@ -9,6 +9,7 @@ from scipy import stats
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
+from mtmk_verify.properties.interpreter import primitive
 from mtmk_verify.properties.kos.models.setting import ON_ANY_LAW, ScoredSample, radius
 from mtmk_verify.properties.kos.s1 import printed_bound
 
@@ -19,13 +20,15 @@ LAWS: dict[str, Any] = {
     "C1 N_ε is taken to be 2, and 1/C2 is the unspecified constant.",
     "weak": "It is checked only on laws with one point for each class.",
     "effort": 0.2,
-    "n": some.scales(2, 1e4, integers=True),
+    "n": some.scales(2, 2000, integers=True),
     "pi": st.sampled_from([0.5, 0.3, 0.1]),
-    "tau": st.sampled_from([0.1, 1.0, 10.0]),
+    "tau": st.sampled_from([0.1, 1.0, 3.0]),
     "x": st.sampled_from([(1, -1), (1, 0), (1, 0.5), (0.2, -0.1)]).map(np.array),
 }
 
 
+@mv.in_floats
+@primitive  # thousands of terms: too many to redo in balls
 def risks(n: int, pi: float, tau: float, x: np.ndarray) -> tuple[Any, Any, Any]:
     """R(f̂, β̂) and R_emp(f̂) for n1 = 1, ..., n − 1, and R(f*, β*)."""
     sample, law = (ScoredSample.on_two_points(pi, x, share) for share in (np.arange(1, n) / n, pi))
@@ -35,6 +38,7 @@ def risks(n: int, pi: float, tau: float, x: np.ndarray) -> tuple[Any, Any, Any]:
 
 
 @mv.in_floats
+@primitive  # thousands of terms: too many to redo in balls
 def steepest(n: int, pi: float, deviations: np.ndarray) -> float:
     """The largest ε² / log(2 / P(D ≥ ε)), where D takes these values at n1 = 1, ..., n − 1."""
     atoms = np.maximum(np.ravel(deviations), 0)

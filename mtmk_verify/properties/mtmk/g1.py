@@ -14,22 +14,15 @@ _BRACKET = r"K \Big[2 C_s \Xi_n + \sqrt{h / n} + C_1 \lambda^{-s/2} h / n\Big]"
 @mv.claim(
     "mtmk.G1",
     source="Proposition G.1",
-    hypotheses=spike.HYPOTHESES
-    + " f* = 0, so each ε_i is ±½. e^(−h) is the exact chance that |Σ 2ε_i f(x_i)| "
-    "reaches `count`. K is the unspecified constant, and C_s = 0, its least favourable value.",
+    hypotheses="The constant kernel, so that C₁ = 1, and a constant f* with P(y = 1) = p. "
+    "K is the unspecified constant, and C_s = 0, its least favourable value.",
     statement=rf"P\Big(X \ge {_BRACKET}\Big) \le e^{{-h}}",
-    weak=spike.WEAK,
-    effort=0.3,
-    n=some.scales(1, 1e3, integers=True),
-    count=some.scales(1, 64, integers=True),
     **spike.SPIKE,
 )
-def concentration(n: int, count: int, p: float, s: float, lam: float) -> mv.Comparison:
+def concentration(n: int, h: float, p: float, s: float, lam: float) -> mv.Comparison:
     """The noise of one kernel in one task concentrates, for some constant K."""
-    mv.assume(count <= n)
-    h = max(-np.log(spike.noise_tail(n, p, count)), 0)
-    bracket = np.sqrt(h / n) + p ** ((s - 1) / 2) * lam ** (-s / 2) * h / n
-    return mv.lesssim(count / (2 * n * spike.norm(p, lam)), bracket)
+    bracket = np.sqrt(h / n) + lam ** (-s / 2) * h / n
+    return mv.lesssim(spike.deviation(n, p, np.exp(-h)) / (1 + np.sqrt(lam)), bracket)
 
 
 @mv.claim(

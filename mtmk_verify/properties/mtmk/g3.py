@@ -6,16 +6,9 @@ import numpy as np
 from hypothesis import strategies as st
 
 import mtmk_verify as mv
-from mtmk_verify.properties import strategies as some
 from mtmk_verify.properties.mtmk.models import spike
 
-NORMS: dict[str, Any] = spike.SPIKE | {
-    "weak": spike.WEAK,
-    "effort": 0.3,
-    "n": some.scales(1, 1e9, integers=True),
-    "M": st.sampled_from([2, 22, 1000]),
-    "h": st.sampled_from([1.0, 5.0, 20.0]),
-}
+NORMS: dict[str, Any] = spike.SPIKE | {"M": st.sampled_from([2, 22, 1000])}
 
 
 @mv.claim(

@@ -9,41 +9,38 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from scipy import special, stats
+from scipy import stats
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
+from mtmk_verify.properties.interpreter import primitive
 from mtmk_verify.properties.mtmk.models.theory import Setting
 
 HYPOTHESES = (
     "The kernel has one feature, which is 1 with probability p and otherwise 0. So C₁ = p^(−(1−s)/2)."
 )
-WEAK = "It is checked on one family of kernels, each with a single feature."
 SPIKE: dict[str, Any] = {
+    "weak": "It is checked only on kernels with a single feature.",
+    "effort": 0.3,
+    "n": some.scales(1, 1e9, integers=True),
+    "h": st.sampled_from([1.0, 5.0, 20.0]),
     "p": st.sampled_from([0.5, 0.1, 0.001]),
     "s": st.sampled_from([0.1, 0.5, 0.9]),
     "lam": some.scales(1e-12, 1e4),
 }
 
 
-def norm(p: float, lam: float) -> float:
-    """|f|_L2 + √λ |f|_H for the feature itself."""
-    return np.sqrt(p) + np.sqrt(lam)
-
-
 @mv.in_floats
-def noise_tail(n: int, p: float, level: int) -> float:
-    """P(|Σ_i σ_i f(x_i)| ≥ level), for the feature and fair signs σ_i."""
-    counts = np.arange(level, n + 1)
-    heads = np.ceil((counts + level) / 2)
-    return 2 * mv.binomial_pmf(n, p)[level:] @ special.betainc(heads, counts - heads + 1, 1 / 2)
-
-
-@mv.in_floats
-def norm_deviation(n: int, p: float, lam: float, chance: float) -> float:
-    """A level that sup |(|f|_n² − |f|_L2²)| / (|f|_L2 + √λ |f|_H)² exceeds with at most that chance."""
+@primitive  # thousands of terms: too many to redo in balls
+def deviation(n: int, p: float, chance: float) -> float:
+    """A level that |K/n − p| exceeds with at most that chance, for a binomial count K."""
     low, high = stats.binom.ppf([chance / 2, 1 - chance / 2], n, p) / n
-    return max(high - p, p - low) / norm(p, lam) ** 2
+    return max(high - p, p - low)
+
+
+def norm_deviation(n: int, p: float, lam: float, chance: float) -> float:
+    """The same for sup |(|f|_n² − |f|_L2²)| / (|f|_L2 + √λ |f|_H)²."""
+    return deviation(n, p, chance) / (np.sqrt(p) + np.sqrt(lam)) ** 2
 
 
 def norm_level(n: int, M: int, p: float, s: float, lam: float, zeta: float) -> float:
