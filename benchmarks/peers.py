@@ -118,19 +118,19 @@ def main(name, folder):
     small = factor(grams[:, :2, :: y.shape[1] // 10, :: y.shape[1] // 10])
     PEERS[name](small, y[:, :: y.shape[1] // 10].copy())(penalties[-1:], 1e-2)  # import and compile
 
-    start = time.perf_counter()
+    start = time.process_time()
     blocks = factor(grams)
     solve = PEERS[name](blocks, y)
-    print(time.perf_counter() - start, flush=True)
+    print(time.process_time() - start, flush=True)
     flat = [F for kernel in blocks for F in kernel]
     for line in sys.stdin:
-        start = time.perf_counter()
+        start = time.process_time()
         try:
             betas = solve(penalties, float(line))
         except Exception as error:  # a tighter tolerance may still work
             print(f"{name} at {line.strip()}: {error}", file=sys.stderr)
             betas = np.zeros((len(penalties), sum(widths(blocks))))
-        seconds = time.perf_counter() - start
+        seconds = time.process_time() - start
         parts = np.split(np.array(betas), np.cumsum([F.shape[1] for F in flat])[:-1], axis=1)
         alpha = np.array([part / (F * F).sum(axis=0) @ F.T for F, part in zip(flat, parts)])
         np.save(

@@ -1,13 +1,15 @@
-"""Our solver beside adelie, skglm and Clarabel, on one thread each. `make benchmark` runs this.
+"""Our solver beside outside solvers, in CPU time on one thread each. `make benchmark` runs this.
 
 Our certificate judges every answer. Each solver gets the loosest tolerance, in steps of ten, that brings
 its whole path within 1e-6 of the optimum. Ours is also timed at its default, a certified gap of 1e-6.
+The table goes to standard output, and each solver's details to standard error.
 """
 
 import argparse
 import os
 import select
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterable
@@ -23,12 +25,15 @@ import mtmk_verify as mv
 ONE_THREAD = {f"{pool}_NUM_THREADS": "1" for pool in ("OPENBLAS", "OMP", "NUMBA", "RAYON")}
 TOLERANCES = 10.0 ** -np.arange(3, 15)
 NOTE = "tolerance {:.0e}, {:.1e} above the optimum"
+# Each has its generator, its fastest peer, and three sizes. The solver was tuned on the first only.
 WORKLOADS = {
-    "full-rank": (workloads.mnist, 100, 200),  # the generator, n, and the target ratio
-    "many-kernels": (workloads.additive, 256, 10),
-    "low-rank": (workloads.task_set_1, 300, 3),
-    "lambda1": (workloads.task_set_1, 300, 50),
+    "full-rank": (workloads.mnist, "adelie, blocks", [(10, 100), (10, 70), (4, 140)]),
+    "many-kernels": (workloads.additive, "adelie, blocks", [(7, 220, 56), (9, 150, 72), (6, 330, 48)]),
+    "low-rank": (workloads.task_set_1, "adelie, blocks", [(6, 300), (6, 200), (6, 500)]),
+    "lambda1": (workloads.task_set_1, "Clarabel", [(6, 300), (6, 200), (6, 500)]),
 }
+HEADER = """| Workload | T | n | M | Ours | Fastest peer | Ratio | At our default | Peer's solve alone |
+|---|---|---|---|---|---|---|---|---|"""
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,9 @@ class Timing:
     def total(self) -> float:
         return self.factor + self.solve
 
+    def __str__(self) -> str:
+        return f"{self.factor:.2g} + {self.solve:.3g}"
+
 
 def excess(optima: list[mv.Solution], answers: Iterable) -> float:
     """How far the worst answer on a path is above the optimum, relatively."""
@@ -53,11 +61,11 @@ def excess(optima: list[mv.Solution], answers: Iterable) -> float:
 
 def ours(grams: list, labels: list, optima: list[mv.Solution], tolerances: Iterable[float]) -> Timing:
     def attempt(tol: float) -> tuple[Timing, float]:
-        start = time.perf_counter()
+        start = time.process_time()
         problem = mv.Problem(grams, labels)
-        factored = time.perf_counter()
+        factored = time.process_time()
         answers = [s.alpha for s in mv.solve_path(problem, [best.penalty for best in optima], tol)]
-        end, above = time.perf_counter(), excess(optima, answers)
+        end, above = time.process_time(), excess(optima, answers)
         return Timing(factored - start, end - factored, NOTE.format(tol, above)), above
 
     tol = next(tol for tol in tolerances if attempt(tol)[1] <= 1e-6)
@@ -89,47 +97,49 @@ def peer(python: str, name: str, folder: Path, optima: list[mv.Solution], cap: f
             process.kill()
 
 
-def compare(workload: str, options: argparse.Namespace) -> None:
-    make, n, target = WORKLOADS[workload]
-    grams, labels = make(np.random.default_rng(options.seed), n=(n := round(n * options.size)))
+def compare(workload: str, size: int, options: argparse.Namespace) -> str:
+    """One row of the table."""
+    make, fastest, sizes = WORKLOADS[workload]
+    grams, labels = make(np.random.default_rng(options.seed + size), *sizes[size])
     problem = mv.Problem(grams, labels)
-    penalties, names = workloads.path(problem), list(PEERS)
+    penalties, names = workloads.path(problem), list(PEERS) if options.all_peers else [fastest]
     if workload == "lambda1":
         share = mv.zero_threshold(problem) / 10
         penalties, names = [mv.Penalty(share, share)], ["Clarabel"]  # the others have no λ1
     optima = mv.solve_path(problem, penalties, tol=1e-9)
 
     def show(name: str, timing: Timing) -> Timing:
-        print(f"  {name:20} {timing.factor:7.3f} + {timing.solve:8.3f} s   {timing.note}", flush=True)
+        print(f"  {name:20} {timing} s   {timing.note}", file=sys.stderr)
         return timing
 
-    print(f"{workload}: T={problem.n_tasks}, n={n}, M={problem.n_kernels}; factorisation + solve")
     we = show("mtmk-verify", ours(grams, labels, optima, TOLERANCES))
     default = show("mtmk-verify, default", ours(grams, labels, optima, [1e-6]))
     timings: list[Timing] = []
     with tempfile.TemporaryDirectory() as folder:
         table = [list(vars(penalty).values()) for penalty in penalties]
         np.savez(Path(folder, "problem.npz"), grams=grams, labels=labels, penalties=table)
-        for name in filter(lambda name: any(part in name for part in options.only), names):
+        for name in names:
             cap = min([options.cap, *(max(timing.solve, 5) for timing in timings)])  # enough to lose
             timings.append(show(name, peer(options.python, name, Path(folder), optima, cap)))
     best = min(timings, key=lambda timing: (timing.total, not timing.finished))
-    alone = min(timing.solve for timing in timings)
-    print(
-        f"  {'' if best.finished else 'at least '}{best.total / we.total:.1f}x the fastest peer "
-        f"(target {target}x), and {best.total / default.total:.1f}x at our default; "
-        f"the fastest solve alone is {alone / we.total:.1f}x our total\n"
+    alone, least = min(timing.solve for timing in timings), "" if best.finished else "at least "
+    ratios = (
+        f"{least}{r:.3g}" for r in (best.total / we.total, best.total / default.total, alone / we.total)
     )
+    cells = workload, problem.n_tasks, problem.sizes[0], problem.n_kernels, we, best, *ratios
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", help="the interpreter of the peers' environment")
     parser.add_argument("--workloads", nargs="+", default=list(WORKLOADS), choices=WORKLOADS)
-    parser.add_argument("--only", nargs="+", default=[""], help="only the peers whose names hold these")
+    parser.add_argument("--sizes", nargs="+", type=int, default=[0, 1, 2], choices=[0, 1, 2])
+    parser.add_argument("--all-peers", action="store_true", help="also those that are slower on a workload")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--size", type=float, default=1.0, help="a factor on n")
     parser.add_argument("--cap", type=float, default=120.0, help="seconds for one attempt of a peer")
     arguments = parser.parse_args()
+    print(HEADER)
     for chosen in arguments.workloads:
-        compare(chosen, arguments)
+        for index in arguments.sizes:
+            print(compare(chosen, index, arguments), flush=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-SMALL_JOB = 3e7  # bytes; reading the limits would cost such a job a good part of its time
+SMALL_JOB = 2e8  # bytes; reading the limits would cost such a job a good part of its time
 
 
 class InputError(ValueError):

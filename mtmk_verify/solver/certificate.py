@@ -12,7 +12,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import entr, xlog1py
 
 from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.linear.factors import EPS
@@ -67,18 +66,19 @@ class Candidate:
 
 def evaluate(design: Design, penalty: Penalty, beta: np.ndarray, known: Candidate | None = None) -> Candidate:
     """β and its certificate. `known` is the same β under another penalty, which saves the products with Φ."""
-    f = known.f if known else design.apply(beta)
+    norms = known.norms if known else design.norms(beta)
+    active = norms != 0
+    f = known.f if known else design.apply(beta, active)
     p = misses(design, f)
     u = design.weight * design.y * p
     scores = known.scores if known else design.adjoint(u)
     z = shrink(design, scores, penalty.lambda1)
-    delta, norms = design.norms(z), design.norms(beta)
+    delta = design.norms(z)
 
     primal = loss(design, f) + penalty.value(design, beta, norms)
     dual = dual_value(design, penalty, p, delta)
     if dual > primal * (1 + FAULT):
         raise ArithmeticError(f"The dual value {dual} exceeds the primal {primal}: a fault in mtmk-verify.")
-    active = norms > 0
     wanted = ~active & (delta > penalty.lambda2 * ENTERING)
     certificate = Certificate(primal if primal < np.inf else np.inf, dual)
     return Candidate(beta, f, p, u, scores, z, delta, norms, active, wanted, certificate)
@@ -88,7 +88,7 @@ def dual_value(design: Design, penalty: Penalty, p: np.ndarray, delta: np.ndarra
     """The best of D at 0, at p, and at p scaled."""
 
     def entropy(p: np.ndarray) -> float:
-        return float(design.weight.dot(entr(p) - xlog1py(1 - p, -p)))
+        return float(design.weight.dot(-p * np.log(p + 1e-320) - (1 - p) * np.log1p(-np.minimum(p, 1 - EPS))))
 
     dual = 0.0
     if penalty.lambda2:

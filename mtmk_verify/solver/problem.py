@@ -48,7 +48,9 @@ class Problem:
         rows, y, shares = _tasks(grams, labels, weights)
         sizes = {id(gram): len(y_t) ** 2 for row, y_t in zip(rows, y) for gram in row}.values()
         factoring.require_dense(sum(sizes) + 3 * max(sizes))
-        self._design = Design(_factor(rows, y, lambda gram, n: factoring.from_gram(gram, n, clip)), y, shares)
+        self._design = Design.of(
+            _factor(rows, y, lambda gram, n: factoring.from_gram(gram, n, clip)), y, shares
+        )
 
     @classmethod
     def from_features(
@@ -68,7 +70,7 @@ class Problem:
         """
         rows, y, shares = _tasks(features, labels, weights)
         problem = cls.__new__(cls)
-        problem._design = Design(_factor(rows, y, factoring.from_features), y, shares)
+        problem._design = Design.of(_factor(rows, y, factoring.from_features), y, shares)
         return problem
 
     @classmethod
@@ -103,7 +105,7 @@ class Problem:
                 raise InputError(f"Task {t} has {len(X)} rows of inputs and {len(y_t)} labels.")
         grid = _factor(rows, y, lambda pair, _: factoring.from_kernel(pair[0], pair[1], clip))
         problem.scales = [_normalize(grid, m, shares) if normalize else 1.0 for m in range(len(grid[0]))]
-        problem._design = Design(grid, y, shares)
+        problem._design = Design.of(grid, y, shares)
         return problem
 
     @property
@@ -146,7 +148,7 @@ class Problem:
 
         problem = copy(self)
         rows = [pick(task.factors, kernels) for task in pick(self._design.tasks, tasks)]
-        problem._design = Design(rows, pick(self.labels, tasks), pick(self._design.shares, tasks))
+        problem._design = Design.of(rows, pick(self.labels, tasks), pick(self._design.shares, tasks))
         problem.inputs = pick(self.inputs, tasks)
         problem.kernels, problem.scales = pick(self.kernels, kernels), pick(self.scales, kernels)
         return problem

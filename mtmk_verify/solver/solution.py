@@ -44,8 +44,7 @@ class Solution:
     @cached_property
     def alpha(self) -> list[np.ndarray]:
         """`alpha[t]`, of shape (M, n_t), with f_mt = K_mt alpha[t][m]. Unused kernels are exactly zero."""
-        alpha = self._design.alpha(self._point.beta, self._point.active, exact=True)
-        return [a + b for a, b in zip(alpha, self._alpha)] if self._alpha else alpha
+        return self._design.alpha(self._point.beta, self._point.active, self._alpha, exact=True)
 
     @property
     def fitted(self) -> list[np.ndarray]:

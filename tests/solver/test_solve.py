@@ -143,6 +143,6 @@ def test_a_selection_that_borrows_the_whole_matrix_is_the_same_linear_map():
     rng = np.random.default_rng(0)
     features, keep = rng.normal(size=(16, 400, 20)), np.arange(16) % 5 > 0
     part = mv.Problem.from_features([features], [rng.random(400) < 0.5]).design().select(keep)
-    assert part.tasks[0].whole
+    assert part.tasks[0].borrows
     matrix, beta, u = np.hstack(features[keep]), rng.normal(size=20 * keep.sum()), rng.normal(size=400)
     assert part.apply(beta) == pytest.approx(matrix @ beta) and part.adjoint(u) == pytest.approx(u @ matrix)

@@ -76,12 +76,16 @@ class Factor:
         weights = self.weights(beta)
         if self.pivots is not None:
             alpha = np.zeros(len(self.table))
-            alpha[self.pivots] = blas.dtrsv(self.table[self.pivots].T, weights)
+            alpha[self.pivots] = blas.dtrsv(self._triangle, weights)
             return alpha
         if self.eigenvalues is not None:
             return self.table.dot(weights / self.eigenvalues)
         features = self.table if self.index is None else self.table[self.index]
         return np.linalg.lstsq(features.T, weights, rcond=EPS)[0]
+
+    @cached_property
+    def _triangle(self) -> np.ndarray:
+        return np.asfortranarray(self.table[self.pivots].T)
 
     def times(self, c: float) -> "Factor":
         """The factor cΦ, of the kernel c²K."""
@@ -90,9 +94,22 @@ class Factor:
         return replace(self, table=self.table * c, **scaled)
 
     @cached_property
-    def packed_gram(self) -> np.ndarray:
-        """The lower triangle of ΦΦ', in LAPACK's packed order."""
-        return lapack.dtrttp(blas.dsyrk(1.0, self.rows(), lower=True), uplo="L")[0]
+    def peak(self) -> float:
+        """The largest diagonal entry of ΦΦ', or a bound on it."""
+        return float(np.einsum("ij,ij->i", self.table, self.table).max())
+
+    def packed_gram(self, dtype: type) -> np.ndarray:
+        """The lower triangle of ΦΦ'/peak, in LAPACK's packed order. It is computed once."""
+        if dtype not in self._packed:
+            root = np.divide(self.rows(), self.peak**0.5 or 1).astype(dtype, copy=False)
+            root[np.abs(root) < EPS**2] = 0  # denormal numbers are slow on some chips
+            syrk, pack = blas.get_blas_funcs("syrk", [root]), lapack.get_lapack_funcs("trttp", [root])
+            self._packed[dtype] = pack(syrk(1.0, root, lower=True), uplo="L")[0]
+        return self._packed[dtype]
+
+    @cached_property
+    def _packed(self) -> dict[type, np.ndarray]:
+        return {}
 
     def orthogonal(self, weight: np.ndarray) -> "Factor":
         """The same kernel, with columns that are orthogonal when the rows have these weights."""

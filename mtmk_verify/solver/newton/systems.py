@@ -2,7 +2,10 @@
 
 Each also gives the curvature F'(W⁻¹ + ΦCΦ')⁻¹F that is left along functions F = Φ_m d_m once the
 coefficients have adjusted, and the map from a step along F to the change in f that is left.
-Below, Z = W^½ Φ C^½.
+
+Below, Z = W^½ Φ C^½, and the stiffness is the sum of its squares. A step is off by about the stiffness
+times the rounding unit. So a mild system is built in float32, and the next step, whose gradient
+is exact, mends the error.
 """
 
 from collections.abc import Callable
@@ -10,8 +13,15 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from mtmk_verify.solver.linear.design import Task
 from mtmk_verify.solver.linear.factoring import require_dense
+from mtmk_verify.solver.linear.factors import EPS
+from mtmk_verify.solver.linear.tasks import COPIED, Task
+
+BEARABLE = {np.float32: 1e5, np.float64: 1e9}  # stiffness
+COSTLY = 2**19  # multiplications, from which float32 repays its conversions
+PACKED = 20  # kernels of a rank above n/20 are added up as Gram matrices
+WIDE = 0.8  # with this many features for each row, the n x n matrix is the cheaper
+RESIDUAL = 1e-4  # conjugate gradients stop at this share of the first squared residual
 
 Curvature = tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]
 
@@ -21,37 +31,53 @@ def _functions(task: Task, directions: np.ndarray) -> np.ndarray:
     return np.concatenate([task.functions(d) for d in directions])
 
 
+def _precision(task: Task, W: np.ndarray, C: np.ndarray) -> type:
+    costly = task.n * task.width * min(task.n, task.width) > COSTLY
+    stiffness = (W.sum() + EPS) * C.dot(task.heights)  # an estimate, which also keeps ΦCΦ' in range
+    return np.float32 if costly and stiffness < BEARABLE[np.float32] else np.float64
+
+
+def _combined_kernel(task: Task, C: np.ndarray, uniform: bool, dtype: type) -> np.ndarray:
+    """The lower triangle of ΦCΦ'."""
+    n, (axpy, syrk) = task.n, blas.get_blas_funcs(("axpy", "syrk"), dtype=dtype)
+    if not uniform or PACKED * task.width < n * len(task.factors):
+        return syrk(1.0, (task.columns() * np.sqrt(C)[:, None]).astype(dtype, copy=False).T, lower=True)
+    packed: np.ndarray = np.zeros(n * (n + 1) // 2, dtype)
+    for factor, block in zip(task.factors, task.blocks):
+        if factor.rank:
+            packed = axpy(factor.packed_gram(dtype), packed, a=C[block.start] * factor.peak)
+    return lapack.get_lapack_funcs("tpttr", dtype=dtype)(n, packed, uplo="L")[0]
+
+
 class ByRows:
     """Cholesky of the n x n matrix W⁻¹ + ΦCΦ', for kernels of high rank."""
 
     budget = 0
 
     def __init__(self, task: Task, W: np.ndarray, C: np.ndarray, uniform: bool) -> None:
-        self.task, self.W, self.C, n = task, W, C, task.n
-        require_dense(4 * n * n)
-        packed, columns = np.zeros(n * (n + 1) // 2), []
-        for factor, block in zip(task.factors, task.blocks):
-            if uniform and 10 * factor.rank >= n:
-                packed = blas.daxpy(factor.packed_gram, packed, a=C[block.start])
-            elif factor.rank:
-                columns.append(factor.rows().T * np.sqrt(C[block, None]))
-        K = lapack.dtpttr(n, packed, uplo="L")[0]
-        if columns:
-            K = blas.dsyrk(1.0, np.concatenate(columns).T, 1.0, K, lower=True, overwrite_c=True)
-        stiffness = K.diagonal().dot(W)
-        np.fill_diagonal(K, K.diagonal() + 1 / W)
-        self.lower, failed = lapack.dpotrf(K, lower=True, overwrite_a=True, clean=False)
-        self.accurate = not failed and stiffness < 1e9  # solve() loses about that factor to cancellation
+        require_dense(4 * task.n**2)
+        dtype = _precision(task, W, C)
+        self.task, self.C, self.W = task, C, np.maximum(W, float(np.finfo(dtype).tiny) ** 0.5)
+        K = _combined_kernel(task, C, uniform, dtype)
+        stiffness = K.diagonal().dot(self.W)
+        np.fill_diagonal(K, K.diagonal() + 1 / self.W)
+        lower, failed = lapack.get_lapack_funcs("potrf", [K])(K, lower=True, overwrite_a=True, clean=False)
+        self.lower, self.accurate = (
+            lower.astype(float, copy=False),
+            not failed and stiffness < BEARABLE[dtype],
+        )
 
     def solve(self, g: np.ndarray) -> np.ndarray:
-        a = lapack.dpotrs(self.lower, self.task.apply(self.C * g), lower=True)[0]
-        return self.C * (g - self.task.adjoint(a))
+        half = blas.dtrsv(self.lower, self.task.apply(self.C * g), lower=True)
+        return self.C * (g - self.task.adjoint(blas.dtrsv(self.lower, half, lower=True, trans=True)))
 
     def curvature(self, task: Task, directions: np.ndarray, C: np.ndarray) -> Curvature:
         half = blas.dtrsm(1.0, self.lower, _functions(task, directions).T, lower=True, overwrite_b=True)
-        return half.T.dot(
-            half
-        ), lambda x: blas.dtrsv(self.lower, half.dot(x), lower=True, trans=True) / self.W
+
+        def response(x: np.ndarray) -> np.ndarray:
+            return blas.dtrsv(self.lower, half.dot(x), lower=True, trans=True) / self.W
+
+        return half.T.dot(half), response
 
 
 class ByColumns:
@@ -62,15 +88,15 @@ class ByColumns:
     def __init__(self, task: Task, W: np.ndarray, C: np.ndarray) -> None:
         self.task, self.root, self.scale = task, np.sqrt(W), np.sqrt(C)
         require_dense(4 * task.width**2)
-        height = max(2**21 // max(task.width, 1), 1024)
+        height = max(COPIED // max(task.width, 1), 1024)
         self.chunks = [slice(start, start + height) for start in range(0, task.n, height)]
-        H = np.eye(task.width)
+        H, dtype = np.eye(task.width), _precision(task, W, C)
         for rows in self.chunks:
-            Z = self._transposed(rows)
+            Z = self._transposed(rows).astype(dtype, copy=False)
             H += Z.dot(Z.T)
         self.upper, failed = lapack.dpotrf(H)
-        if failed or (self.upper.diagonal() ** 2 < 1e-9 * H.diagonal()).any():  # Z'Z lost too many digits
-            self.upper = np.eye(task.width)
+        if failed or (BEARABLE[np.float64] * self.upper.diagonal() ** 2 < H.diagonal()).any():
+            self.upper = np.eye(task.width)  # Z'Z lost too many digits, which a QR of Z keeps
             for rows in self.chunks:
                 self.upper = np.linalg.qr(np.vstack([self._transposed(rows).T, self.upper]), "r")
 
@@ -119,7 +145,7 @@ class Iterative:
         p = inverse * r
         size = first = r.dot(p)
         for _ in range(self.budget):
-            if size <= 1e-4 * first:
+            if size <= RESIDUAL * first:
                 return scale * x
             image = p + scale * self.task.adjoint(self.W * self.task.apply(scale * p))
             length = size / p.dot(image)
@@ -148,6 +174,6 @@ def choose(task: Task, W: np.ndarray, C: np.ndarray, uniform: bool, iterative: b
     system: System
     if iterative and task.width >= 64 and (system := Iterative(task, W, C)).accurate:
         return system
-    if task.width > 0.8 * task.n and (system := ByRows(task, W, C, uniform)).accurate:
+    if task.width > WIDE * task.n and (system := ByRows(task, W, C, uniform)).accurate:
         return system
     return ByColumns(task, W, C)
