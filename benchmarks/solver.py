@@ -25,12 +25,13 @@ import mtmk_verify as mv
 ONE_THREAD = {f"{pool}_NUM_THREADS": "1" for pool in ("OPENBLAS", "OMP", "NUMBA", "RAYON")}
 TOLERANCES = 10.0 ** -np.arange(3, 15)
 NOTE = "tolerance {:.0e}, {:.1e} above the optimum"
-# Each has its generator, its fastest peer, and three sizes. The solver was tuned on the first only.
+# Each has its generator, its fastest peer, the index of the tolerance to try first for that peer, and three
+# sizes. The solver was tuned on the first size only.
 WORKLOADS = {
-    "full-rank": (workloads.mnist, "adelie, blocks", [(10, 100), (10, 70), (4, 140)]),
-    "many-kernels": (workloads.additive, "adelie, blocks", [(7, 220, 56), (9, 150, 72), (6, 330, 48)]),
-    "low-rank": (workloads.task_set_1, "adelie, blocks", [(6, 300), (6, 200), (6, 500)]),
-    "lambda1": (workloads.task_set_1, "Clarabel", [(6, 300), (6, 200), (6, 500)]),
+    "full-rank": (workloads.mnist, "adelie, blocks", 5, [(10, 100), (10, 70), (4, 140)]),
+    "many-kernels": (workloads.additive, "adelie, blocks", 3, [(7, 220, 56), (9, 150, 72), (6, 330, 48)]),
+    "low-rank": (workloads.task_set_1, "adelie, blocks", 7, [(6, 300), (6, 200), (6, 500)]),
+    "lambda1": (workloads.task_set_1, "Clarabel", 1, [(6, 300), (6, 200), (6, 500)]),
 }
 HEADER = """| Workload | T | n | M | Ours | Fastest peer | Ratio | At our default | Peer's solve alone |
 |---|---|---|---|---|---|---|---|---|"""
@@ -72,7 +73,8 @@ def ours(grams: list, labels: list, optima: list[mv.Solution], tolerances: Itera
     return sorted((attempt(tol)[0] for _ in range(5)), key=lambda timing: timing.total)[2]
 
 
-def peer(python: str, name: str, folder: Path, optima: list[mv.Solution], cap: float) -> Timing:
+def peer(python: str, name: str, folder: Path, optima: list[mv.Solution], cap: float, rung: int) -> Timing:
+    """The search starts at `TOLERANCES[rung]`, because each attempt can take a minute."""
     command = [python, str(Path(__file__).with_name("peers.py")), name, str(folder)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, text=True, env=os.environ | ONE_THREAD, **pipes) as process:
@@ -84,22 +86,27 @@ def peer(python: str, name: str, folder: Path, optima: list[mv.Solution], cap: f
             )
 
         try:
-            factor = float(process.stdout.readline())
-            for tol in TOLERANCES:
-                if (seconds := attempt(tol)) is None:
+            factor, passed, closest = float(process.stdout.readline()), None, np.inf
+            failed = False
+            while 0 <= rung < len(TOLERANCES):  # tighten until it passes, or loosen until it fails
+                if (seconds := attempt(tol := TOLERANCES[rung])) is None:
                     return Timing(factor, cap, f"lower bound: past its cap at tolerance {tol:.0e}", False)
-                if (above := excess(optima, np.load(folder / "alpha.npy"))) <= 1e-6:
+                above = excess(optima, np.load(folder / "alpha.npy"))
+                if above <= 1e-6:
                     repeats = [attempt(tol) for _ in range(4 if seconds < 1 else 0)]
-                    seconds = float(np.median([seconds, *repeats]))
-                    return Timing(factor, seconds, NOTE.format(tol, above))
-            return Timing(factor, np.inf, f"never closer than {above:.1e}", False)
+                    passed = Timing(factor, float(np.median([seconds, *repeats])), NOTE.format(tol, above))
+                failed, closest = failed or not above <= 1e-6, min(closest, above)
+                if passed and failed:
+                    break
+                rung += -1 if passed else 1
+            return passed or Timing(factor, np.inf, f"never closer than {closest:.1e}", False)
         finally:
             process.kill()
 
 
 def compare(workload: str, size: int, options: argparse.Namespace) -> str:
     """One row of the table."""
-    make, fastest, sizes = WORKLOADS[workload]
+    make, fastest, rung, sizes = WORKLOADS[workload]
     grams, labels = make(np.random.default_rng(options.seed + size), *sizes[size])
     problem = mv.Problem(grams, labels)
     penalties, names = workloads.path(problem), list(PEERS) if options.all_peers else [fastest]
@@ -120,7 +127,12 @@ def compare(workload: str, size: int, options: argparse.Namespace) -> str:
         np.savez(Path(folder, "problem.npz"), grams=grams, labels=labels, penalties=table)
         for name in names:
             cap = min([options.cap, *(max(timing.solve, 5) for timing in timings)])  # enough to lose
-            timings.append(show(name, peer(options.python, name, Path(folder), optima, cap)))
+            timings.append(
+                show(
+                    name,
+                    peer(options.python, name, Path(folder), optima, cap, rung if name == fastest else 0),
+                )
+            )
     best = min(timings, key=lambda timing: (timing.total, not timing.finished))
     alone, least = min(timing.solve for timing in timings), "" if best.finished else "at least "
     ratios = (

@@ -25,8 +25,8 @@ class BCGD:
         self.blocks = [(design.select(kernels == m), np.flatnonzero(design.kernel == m)) for m in kernels]
         self.h = np.zeros(design.n_kernels)
 
-    def step(self, point: Candidate) -> np.ndarray:
-        """One sweep over the kernels."""
+    def step(self, point: Candidate, tol: float) -> np.ndarray:
+        """One sweep over the kernels, whatever the tolerance."""
         beta, f, penalty, h = point.beta.copy(), point.f, self.penalty, self.h
         for m, (block, at) in enumerate(self.blocks):
             old, u = beta[at], residual(block, f)

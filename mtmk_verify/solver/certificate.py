@@ -63,6 +63,15 @@ class Candidate:
     wanted: np.ndarray  # (M,) kernels out of use that would lower the objective
     certificate: Certificate  # for the factors
 
+    def only(self, design: Design, keep: np.ndarray) -> "Candidate":
+        """The same in the coordinates of `design.select(keep)`, which must hold all active kernels."""
+        if keep.all():
+            return self
+        at = keep[design.kernel]
+        by_coordinate = self.beta[at], self.f, self.p, self.u, self.scores[at], self.z[at]
+        by_kernel = self.delta[keep], self.norms[keep], self.active[keep], self.wanted[keep]
+        return Candidate(*by_coordinate, *by_kernel, self.certificate)
+
 
 def evaluate(design: Design, penalty: Penalty, beta: np.ndarray, known: Candidate | None = None) -> Candidate:
     """β and its certificate. `known` is the same β under another penalty, which saves the products with Φ."""

@@ -136,7 +136,7 @@ def _iterate(
         # Close to a threshold the start is within tol yet has the wrong kernels, so it gets one step.
         if history[-1] <= tol and (len(history) > 1 or not (point.wanted.any() or point.active.any())):
             break
-        point = evaluate(solver.design, solver.penalty, solver.step(point))
+        point = evaluate(solver.design, solver.penalty, solver.step(point, tol))
         gap, primal = point.certificate.relative_gap, point.certificate.primal
         idle = 0 if gap < best.certificate.relative_gap or primal < lowest * PROGRESS else idle + 1
         if gap <= max(tol, best.certificate.relative_gap):

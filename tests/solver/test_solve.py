@@ -8,7 +8,7 @@ from scipy.special import expit
 
 import mtmk_verify as mv
 from mtmk_verify.solver import certificate
-from mtmk_verify.solver.newton import sizes as newton
+from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.newton import systems
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -133,7 +133,7 @@ def test_the_matrix_free_route_agrees_with_the_direct_one(lambda1, shift, monkey
     lookups = mv.Problem.from_features([[mv.Lookup(table, i) for i in row] for row in index], labels)
     fast = mv.solve(lookups, penalty, 1e-8)
     assert fast.converged and any(isinstance(system, systems.Iterative) for system in used)
-    monkeypatch.setattr(newton.Design, "tall", False)
+    monkeypatch.setattr(Design, "tall", False)
     direct = mv.solve(mv.Problem.from_features(table[index], labels), penalty, 1e-8)
     assert fast.certificate.primal == pytest.approx(direct.certificate.primal, rel=2e-8)
     assert sum(table[i] @ w for i, w in zip(index[1], fast.coef[1])) == pytest.approx(fast.fitted[1])

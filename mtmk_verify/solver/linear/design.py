@@ -11,7 +11,7 @@ import numpy as np
 from mtmk_verify.solver.linear.factors import Factor
 from mtmk_verify.solver.linear.tasks import Task, arrange, slices
 
-RECENT = 3  # selections that are kept, because a solver asks for the same few again and again
+RECENT = 4  # selections that are kept, because a solver asks for the same few again and again
 SKIPPED = 2**16  # entries of unused factors that are worth a selection to avoid
 
 
@@ -39,12 +39,16 @@ class Design:
 
     def apply(self, beta: np.ndarray, active: np.ndarray | None = None) -> np.ndarray:
         """Φβ. `active` may mark the kernels outside which β is zero."""
-        if active is not None and np.dot(self._entries, ~active) > SKIPPED:
+        if active is not None and self.entries(~active) > SKIPPED:
             return self.select(active).apply(beta[active[self.kernel]])
         return np.concatenate([task.apply(beta[at]) for task, at in zip(self.tasks, self.coordinates)])
 
     def adjoint(self, u: np.ndarray) -> np.ndarray:
         return np.concatenate([task.adjoint(u[at]) for task, at in zip(self.tasks, self.rows)])
+
+    def entries(self, kernels: np.ndarray) -> int:
+        """The number of entries of Φ in the marked kernels."""
+        return int(np.dot(self._entries, kernels))
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """For each kernel, the sum of `values` over its coordinates in all tasks."""

@@ -18,6 +18,7 @@ from mtmk_verify.solver.linear.threads import LARGE
 
 HUGE = 1e4  # below this size, rounding in a Gram matrix matters only at minute penalties
 SMALL = 1e-6  # eigenvalues below this share of the largest are computed a second time
+UNEVEN = 1e-4  # a normalised matrix with no diagonal entry below this needs no scaling
 LOW_RANK = 512  # the most columns that are computed one at a time
 
 
@@ -40,13 +41,13 @@ def from_gram(gram: ArrayLike, n: int, clip: bool) -> Factor:
             "If these are features, use Problem.from_features."
         )
     diagonal = K.diagonal().astype(float)
-    if not 0 <= diagonal.min() <= (most := diagonal.max()) < np.inf:
+    if not 0 <= (least := diagonal.min()) <= (most := diagonal.max()) < np.inf:
         return _from_eigenvalues(K, clip)
-    # Powers of two add no rounding.
-    scale = np.ldexp(1.0, np.frexp(np.where(diagonal > 0, diagonal, most or 1e-300))[1] // 2)
     with np.errstate(all="ignore"):
-        S = K if (scale == 1).all() else blas.dgemm(1.0, 1 / scale[:, None], 1 / scale[None]).T
-        if S is not K:
+        S, scale = K, np.ones(n)
+        if not (least > UNEVEN and 0.5 <= most <= 2):  # powers of two add no rounding
+            scale = np.ldexp(1.0, np.frexp(np.where(diagonal > 0, diagonal, most or 1e-300))[1] // 2)
+            S = blas.dgemm(1.0, 1 / scale[:, None], 1 / scale[None]).T
             S *= K
         lower, pivots, rank, _ = lapack.dpstrf(S.T, tol=_rounding(n), lower=True)
         pivots -= 1

@@ -6,7 +6,7 @@ subclasses compute the same products in one call.
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate, compress, pairwise
+from itertools import accumulate, compress
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,7 +19,7 @@ THIN = 64  # columns
 
 
 def slices(lengths: Sequence[int]) -> list[slice]:
-    return [slice(*ends) for ends in pairwise(accumulate(lengths, initial=0))]
+    return list(map(slice, accumulate(lengths, initial=0), accumulate(lengths)))
 
 
 def arrange(factors: Sequence[Factor], n: int) -> "Task":

@@ -15,6 +15,9 @@ from mtmk_verify.solver.newton import systems
 from mtmk_verify.solver.objective import Penalty, loss, misses
 
 ROUNDING = 1e-13  # of the objective
+CLEAR = 0.2  # a fit ends once further steps could gain only this share of its distance from the value to beat
+FLATTEST = 1e-12  # the least 1 - p in the curvature W = w p (1 - p)
+MOST_STEPS = 50
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,13 @@ class RidgeFit:
 def lambdas(penalty: Penalty) -> np.ndarray:
     """The weights of the norms in the penalty, as a column. Sizes have one row for each of them."""
     return np.array([weight for weight in (penalty.lambda2, penalty.lambda1) if weight]).reshape(-1, 1)
+
+
+def touching_sizes(design: Design, penalty: Penalty, beta: np.ndarray) -> np.ndarray:
+    """The sizes at which the quadratics touch the norms of β, which are those norms."""
+    norms = [design.norms(beta)] if penalty.lambda2 else []
+    norms += [design.norms(np.sqrt(design.spectrum) * beta)] if penalty.lambda1 else []
+    return np.array(norms).reshape(len(norms), design.n_kernels)
 
 
 def in_use(sizes: np.ndarray) -> np.ndarray:
@@ -52,6 +62,7 @@ class Ridge:
     ) -> RidgeFit:
         """Damped Newton steps from β, where f = Φβ, until it is clear how J(η) compares with `to_beat`.
 
+        Each solves (Φ'WΦ + R) step = Φ'u - Rβ, where -u is the loss's gradient and W its Hessian in f.
         The first expands the loss at `centre`, a guess at the final f.
         """
         design, R, C = self.design, self.R, self.C
@@ -61,8 +72,8 @@ class Ridge:
             return loss(design, f) + float((R * beta).dot(beta)) / 2 + fixed
 
         p, value, signed = misses(design, centre), objective(beta, f), design.weight * design.y
-        for _ in range(50):
-            W = design.weight * p * np.maximum(1 - p, 1e-12) + 1e-200
+        for _ in range(MOST_STEPS):
+            W = design.weight * p * np.maximum(1 - p, FLATTEST) + 1e-200
             u = signed * p
             pull, solvers = u - W * (f - centre), []
             step, change, t = np.empty_like(beta), np.empty_like(f), 1.0
@@ -80,6 +91,6 @@ class Ridge:
             # How far the expansion missed says what further steps could gain.
             expected, centre, p = u - W * (f - centre), f, misses(design, f)
             miss = np.abs(signed * p - expected)
-            if t == 1 and miss.dot(miss / (W + miss)) <= max(0.2 * abs(to_beat - value), 1e-20 * value):
+            if t == 1 and miss.dot(miss / (W + miss)) <= max(CLEAR * abs(to_beat - value), 1e-20 * value):
                 break
         return RidgeFit(beta, value, solvers)

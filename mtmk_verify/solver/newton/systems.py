@@ -32,9 +32,10 @@ def _functions(task: Task, directions: np.ndarray) -> np.ndarray:
 
 
 def _precision(task: Task, W: np.ndarray, C: np.ndarray) -> type:
-    costly = task.n * task.width * min(task.n, task.width) > COSTLY
+    if task.n * task.width * min(task.n, task.width) < COSTLY:
+        return np.float64
     stiffness = (W.sum() + EPS) * C.dot(task.heights)  # an estimate, which also keeps ΦCΦ' in range
-    return np.float32 if costly and stiffness < BEARABLE[np.float32] else np.float64
+    return np.float32 if stiffness < BEARABLE[np.float32] else np.float64
 
 
 def _combined_kernel(task: Task, C: np.ndarray, uniform: bool, dtype: type) -> np.ndarray:
