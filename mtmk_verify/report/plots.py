@@ -11,6 +11,10 @@ from matplotlib.figure import Figure
 from mtmk_verify import files
 
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555"]  # Okabe and Ito
+DPI = 160
+PHONE, _PHONE_PANEL, _LEGEND_LINE = 4.0, 2.9, 0.2  # inches: the width, and the heights of these parts
+_LEGIBLE = 5.3  # inches of figure that can still be read when shrunk to a phone
+_SHORT_LABEL = 22  # characters, of which two labels fit side by side
 
 
 def panels(rows: int = 1, columns: int = 1, size: tuple[float, float] = (3.6, 3.0), **shared: Any) -> Any:
@@ -35,13 +39,48 @@ def _encode(figure: Figure, kind: str, dpi: int) -> bytes:
     return buffer.getvalue()
 
 
+def _stack(figure: Figure) -> None:
+    """Rearrange the figure for a phone: its panels in one column, and its legend under them."""
+    shown = [ax for ax in figure.axes if ax.get_subplotspec()]
+    height = figure.get_figheight() / shown[0].get_gridspec().nrows  # type: ignore[union-attr]
+    grid = figure.add_gridspec(len(shown), 1)
+    for row, ax in enumerate(shown):
+        ax.set_subplotspec(grid[row])
+        ax.tick_params(labelleft=True, labelbottom=True)
+        ax.set_ylabel(ax.get_ylabel() or shown[0].get_ylabel())
+    extra = 0.0
+    for legend in list(figure.legends):
+        labels = [text.get_text() for text in legend.get_texts()]
+        columns = 1 if max(map(len, labels), default=0) > _SHORT_LABEL else 2
+        legend.remove()
+        style = {"loc": "outside lower center", "ncols": columns, "frameon": False, "fontsize": 8.5}
+        figure.legend(legend.legend_handles, labels, **style)
+        extra += _LEGEND_LINE * len(labels) / columns
+    figure.set_size_inches(PHONE, min(height, _PHONE_PANEL) * len(shown) + extra)
+
+
+def _embed(png: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+
+
 def publish(figure: Figure, caption: str, stem: Path | None = None) -> Markup:
-    """The figure as self-contained HTML. With `stem`, also write it there as PNG and PDF."""
-    png = _encode(figure, "png", 160)
+    """The figure as self-contained HTML. A wide one is drawn again for phones, and left in that shape.
+
+    Args:
+        figure: One from `panels`.
+        caption: What it shows. This also stands for the picture where that cannot be seen.
+        stem: If given, the figure is also written there as PNG and PDF.
+    """
+    png, inches = _encode(figure, "png", DPI), figure.get_figwidth()
     if stem:
         files.write(stem.with_name(stem.name + ".png"), png)
         files.write(stem.with_name(stem.name + ".pdf"), _encode(figure, "pdf", 300))
+    narrow = Markup("")
+    if inches > _LEGIBLE:
+        _stack(figure)
+        source = Markup('<source media="screen and (max-width: 44rem)" srcset="{}">')
+        narrow = source.format(_embed(_encode(figure, "png", DPI)))
     return Markup(
-        '<figure><div class="scroll"><img src="data:image/png;base64,{0}" alt="{1}" style="--inches:{2:.1f}">'
-        "</div><figcaption>{1}</figcaption></figure>"
-    ).format(base64.b64encode(png).decode(), caption, figure.get_figwidth())
+        '<figure><picture>{0}<img src="{1}" alt="{2}" style="--inches:{3:.1f}"></picture>'
+        "<figcaption>{2}</figcaption></figure>"
+    ).format(narrow, _embed(png), caption, inches)
