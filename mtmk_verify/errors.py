@@ -7,6 +7,8 @@ from pathlib import Path
 
 import psutil
 
+CLOSE = 0.45  # the share of their letters that two names have in common
+FEW_NAMES = 12
 SMALL_JOB = 2e8  # bytes; reading the limits would cost such a job a good part of its time
 
 
@@ -19,9 +21,13 @@ class ConvergenceWarning(UserWarning):
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a misspelt name, with the nearest known one."""
-    nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0)
-    return InputError(f"Unknown {kind} {name!r}." + (f" Did you mean {nearest[0]!r}?" if nearest else ""))
+    """The error for a misspelt name, with a known one that is close, and all of them if they are few."""
+    known, message = list(dict.fromkeys(known)), f"Unknown {kind} {name!r}."
+    for nearest in difflib.get_close_matches(name, known, n=1, cutoff=CLOSE):
+        message += f" Did you mean {nearest!r}?"
+    if 0 < len(known) <= FEW_NAMES:
+        message += f" The choices are {', '.join(map(repr, known))}."
+    return InputError(message)
 
 
 def require_memory(needed: float, what: str, remedy: str) -> None:

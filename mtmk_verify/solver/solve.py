@@ -1,7 +1,7 @@
 """Run a method until the certificate, and nothing else, says that it is done."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Literal, get_args
@@ -47,13 +47,14 @@ def solve(
         tol: The duality gap to reach, as a share of the objective.
         method: "newton" is the fast one. "bcgd" is the paper's Algorithm 1.
         max_iter: The most iterations. By default 300 for "newton" and 50,000 for "bcgd".
-        start: A solution of the same problem, under any penalty, to start from in place of zero.
+        start: A solution to start from in place of zero, under any penalty. It is of the same problem, or,
+            with `Problem.from_features`, of the same features on other rows.
 
     Returns:
         The best point found, with its certificate. If that falls short of `tol`, then `converged` is false,
         and a `ConvergenceWarning` gives the cause and the remedy.
     """
-    return _path(problem, [penalty], tol, method, max_iter, start)[0]
+    return next(follow(problem, [penalty], tol, method=method, max_iter=max_iter, start=start))
 
 
 def solve_path(
@@ -73,49 +74,68 @@ def solve_path(
         tol: The relative duality gap that each fit is to reach.
         method: As for `solve`.
         max_iter: The most iterations for each penalty.
-        start: A solution of the same problem, from which the largest penalty starts.
+        start: As for `solve`. The largest penalty starts from it.
 
     Returns:
         One solution for each penalty, in the order given.
     """
-    return _path(problem, list(penalties), tol, method, max_iter, start)
+    penalties = list(penalties)
+    _require_types(problem, penalties)
+    order = sorted(set(penalties), key=lambda p: (p.lambda2, p.lambda1, p.lambda3), reverse=True)
+    solutions = dict(zip(order, follow(problem, order, tol, method=method, max_iter=max_iter, start=start)))
+    return [solutions[penalty] for penalty in penalties]
 
 
-def _path(
+def follow(
     problem: Problem,
-    penalties: list[Penalty],
-    tol: float,
-    method: Method,
-    max_iter: int | None,
-    last: Solution | None,
-) -> list[Solution]:
-    if not isinstance(problem, Problem) or not all(isinstance(p, Penalty) for p in penalties):
-        raise InputError("The solver takes a Problem, and each penalty as a Penalty.")
+    penalties: Iterable[Penalty],
+    tol: float = 1e-6,
+    *,
+    method: Method = "newton",
+    max_iter: int | None = None,
+    start: Solution | None = None,
+) -> Iterator[Solution]:
+    """The solutions of `solve_path` one at a time and in the order given, for a caller who may stop early.
+
+    A penalty whose start is within `tol` already still gets one step, so `tol=1` takes one step for each.
+    """
     if method not in METHODS:
         raise unknown("method", str(method), METHODS)
     if not isinstance(tol, Real) or not 0 < tol < np.inf:
         raise InputError(f"tol must be a positive number, not {tol!r}.")
     if max_iter is not None and not (isinstance(max_iter, Integral) and max_iter >= 0):
         raise InputError(f"max_iter must be a whole number of at least 0, not {max_iter!r}.")
-    if last is not None and getattr(last, "problem", None) is not problem:
-        raise InputError("start must be a solution of the same problem.")
+    if start is not None and not (isinstance(start, Solution) and _transfers(start.problem, problem)):
+        raise InputError("start must be a solution of the same problem, or of one with the same features.")
 
     kind = BCGD if method == "bcgd" else Newton
     limit = kind.max_iter if max_iter is None else max_iter
-    solutions: dict[Penalty, Solution] = {}
     solver: Newton | BCGD | None = None
-    with blas_threads(max(problem.sizes)), within_memory("The solver", "Use fewer rows or kernels."):
-        for penalty in sorted(set(penalties), key=lambda p: (p.lambda2, p.lambda1, p.lambda3), reverse=True):
+    for penalty in penalties:
+        _require_types(problem, [penalty])
+        with blas_threads(max(problem.sizes)), within_memory("The solver", "Use fewer rows or kernels."):
             design = problem.design(orthogonal=penalty.lambda1 > 0 or problem.design().tall)
-            point = _start(design, penalty, last)
+            point = _start(design, penalty, start)
             solver = kind(design, penalty, point, solver)
-            last = _solution(problem, solver, tol, *_iterate(solver, point, tol, limit))
-            if not last.converged and last._point.certificate.relative_gap <= tol:
-                last = _allow_for_rounding(last, solver, tol, limit)
-            if not last.converged:
-                warnings.warn(f"{method} {_shortfall(last, tol, limit)}", ConvergenceWarning, stacklevel=3)
-            solutions[penalty] = last
-    return [solutions[penalty] for penalty in penalties]
+            start = _solution(problem, solver, tol, *_iterate(solver, point, tol, limit))
+            if not start.converged and start._point.certificate.relative_gap <= tol:
+                start = _allow_for_rounding(start, solver, tol, limit)
+        if not start.converged:
+            warnings.warn(f"{method} {_shortfall(start, tol, limit)}", ConvergenceWarning, stacklevel=3)
+        yield start
+
+
+def _require_types(problem: object, penalties: Iterable[object]) -> None:
+    if not isinstance(problem, Problem) or not all(isinstance(p, Penalty) for p in penalties):
+        raise InputError("The solver takes a Problem, and each penalty as a Penalty.")
+
+
+def _transfers(source: Problem, target: Problem) -> bool:
+    """Whether weights on the features of one problem mean the same in the other, whatever its rows are."""
+    if source is target or not isinstance(target, Problem):
+        return source is target
+    old, new = source.design(), target.design()
+    return old.exact and new.exact and [t.ranks for t in old.tasks] == [t.ranks for t in new.tasks]
 
 
 def _start(design: Design, penalty: Penalty, last: Solution | None) -> Candidate:

@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ import mtmk_verify as mv
 from mtmk_verify.solver import certificate
 from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.newton import systems
+from mtmk_verify.solver.solve import follow
 
 pytestmark = pytest.mark.filterwarnings("error")
 METHODS = pytest.mark.parametrize("method", ["newton", "bcgd"])
@@ -132,7 +134,7 @@ def test_the_matrix_free_route_agrees_with_the_direct_one(lambda1, shift, monkey
     monkeypatch.setattr(systems, "choose", lambda *args: used.append(choose(*args)) or used[-1])
     lookups = mv.Problem.from_features([[mv.Lookup(table, i) for i in row] for row in index], labels)
     fast = mv.solve(lookups, penalty, 1e-8)
-    assert fast.converged and any(isinstance(system, systems.Iterative) for system in used)
+    assert fast.converged and any(isinstance(system, systems.ByDiagonal) for system in used)
     monkeypatch.setattr(Design, "tall", False)
     direct = mv.solve(mv.Problem.from_features(table[index], labels), penalty, 1e-8)
     assert fast.certificate.primal == pytest.approx(direct.certificate.primal, rel=2e-8)
@@ -146,3 +148,41 @@ def test_a_selection_that_borrows_the_whole_matrix_is_the_same_linear_map():
     assert part.tasks[0].borrows
     matrix, beta, u = np.hstack(features[keep]), rng.normal(size=20 * keep.sum()), rng.normal(size=400)
     assert part.apply(beta) == pytest.approx(matrix @ beta) and part.adjoint(u) == pytest.approx(u @ matrix)
+
+
+@pytest.mark.parametrize(("lambda1", "scale"), [(0, 1), (0.01, 1e-60)])
+def test_many_rows_of_collinear_features_are_solved_through_a_sample(lambda1, scale, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4200, 3))
+    features = [
+        [scale * np.cos(X @ rng.normal(0, g, (3, 70)) + rng.uniform(0, 6, 70)) / 6 for g in (0.7, 1, 2)]
+    ]
+    labels = [rng.random(4200) < expit(2 * np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2])]
+    problem, penalty = mv.Problem.from_features(features, labels), mv.Penalty(lambda1 / 10, 0.001 * scale)
+    used, choose = [], systems.choose
+    monkeypatch.setattr(systems, "choose", lambda *args: used.append(choose(*args)) or used[-1])
+    fast = mv.solve(problem, penalty, 1e-9)
+    assert fast.converged and isinstance(used[-1], systems.BySample)
+
+    monkeypatch.setattr(systems.BySample, "budget", 1)  # it fails, and a factorisation takes over
+    direct = mv.solve(problem, penalty, 1e-9)
+    assert direct.converged and isinstance(used[-1], systems.ByColumns)
+    assert fast.certificate.primal == pytest.approx(direct.certificate.primal, rel=2e-9)
+
+
+def test_a_path_can_be_followed_lazily_and_started_from_a_subsample():
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(3, 300, 4))
+    y = rng.random(300) < expit(features[0, :, 0] + features[1, :, 1])
+    part, whole = (
+        mv.Problem.from_features([features[:, rows]], [y[rows]]) for rows in (slice(250), slice(300))
+    )
+    steps = follow(part, itertools.repeat(mv.Penalty(lambda2=0.01)), tol=1)
+    fits = list(itertools.islice(steps, 6))
+    assert {len(fit.history) for fit in fits} == {2} and fits[-1].certificate.relative_gap < 1e-9
+    warm, cold = (mv.solve(whole, fits[0].penalty, start=start) for start in (fits[-1], None))
+    assert warm.history[0] < cold.history[0] and warm.certificate.primal == pytest.approx(
+        cold.certificate.primal
+    )
+    with pytest.raises(mv.InputError, match="same features"):
+        mv.solve(whole.subset(kernels=[0]), cold.penalty, start=cold)

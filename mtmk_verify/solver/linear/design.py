@@ -11,6 +11,7 @@ import numpy as np
 from mtmk_verify.solver.linear.factors import Factor
 from mtmk_verify.solver.linear.tasks import Task, arrange, slices
 
+FEW = 8  # kernels
 RECENT = 4  # selections that are kept, because a solver asks for the same few again and again
 SKIPPED = 2**16  # entries of unused factors that are worth a selection to avoid
 
@@ -105,8 +106,8 @@ class Design:
 
     @cached_property
     def tall(self) -> bool:
-        """Whether every task has so many rows and features that conjugate gradients are worth a try."""
-        return all(t.n >= 512 and t.width >= 128 and 2 * max(t.ranks) <= t.n for t in self.tasks)
+        """Whether to try the diagonal as a preconditioner. For a few kernels, a sample of rows is better."""
+        return all(t.tall and not (t.towering and self.n_kernels <= FEW) for t in self.tasks)
 
     def weights(self, beta: np.ndarray) -> list[list[np.ndarray]]:
         """β as `[t][m]` weights on the factors as they were before any rotation."""

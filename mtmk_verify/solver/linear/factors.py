@@ -98,6 +98,12 @@ class Factor:
         """The largest diagonal entry of ΦΦ', or a bound on it."""
         return float(np.einsum("ij,ij->i", self.table, self.table).max())
 
+    @cached_property
+    def single(self) -> np.ndarray:
+        """Φ/√peak in float32, for products that only steer a step."""
+        rows = self.rows()
+        return np.multiply(rows, (self.peak or 1) ** -0.5, out=np.empty(rows.shape, np.float32))
+
     def packed_gram(self, dtype: type) -> np.ndarray:
         """The lower triangle of ΦΦ'/peak, in LAPACK's packed order. It is computed once."""
         if dtype not in self._packed:
@@ -133,7 +139,7 @@ def _principal_axes(root: np.ndarray, exact: bool) -> tuple[np.ndarray, np.ndarr
                 return values, vectors
     lengths = np.linalg.norm(root, axis=0)
     order = np.argsort(-lengths)  # long columns first, so that their rounding stays out of the short ones
-    upper = np.linalg.qr(root[:, order], "r")
+    upper = np.asarray(np.linalg.qr(root[:, order], "r"))
     if exact and lengths.max(initial=0) > GRADED * lengths.min(initial=np.inf, where=lengths > 0):
         singular, vectors, _, work, *_ = lapack.dgejsv(upper.T, joba=2, jobr=0, jobp=0)  # Jacobi's method
         singular *= work[0] / work[1]

@@ -58,7 +58,7 @@ class Ridge:
         self.C = np.divide(1, self.R, out=np.zeros_like(self.R), where=self.R > 0)
 
     def fit(
-        self, beta: np.ndarray, f: np.ndarray, centre: np.ndarray, to_beat: float, iterative: bool
+        self, beta: np.ndarray, f: np.ndarray, centre: np.ndarray, to_beat: float, barred: set[type]
     ) -> RidgeFit:
         """Damped Newton steps from β, where f = Φβ, until it is clear how J(η) compares with `to_beat`.
 
@@ -78,7 +78,7 @@ class Ridge:
             pull, solvers = u - W * (f - centre), []
             step, change, t = np.empty_like(beta), np.empty_like(f), 1.0
             for task, rows, at in zip(design.tasks, design.rows, design.coordinates):
-                solvers.append(systems.choose(task, W[rows], C[at], not self.penalty.lambda1, iterative))
+                solvers.append(systems.choose(task, W[rows], C[at], not self.penalty.lambda1, barred))
                 step[at] = solvers[-1].solve(task.adjoint(pull[rows]) - R[at] * beta[at])
                 change[rows] = task.apply(step[at])
             while t and not (trial := objective(beta + t * step, f + t * change)) <= value * (1 + ROUNDING):

@@ -11,6 +11,7 @@ import numpy as np
 from mtmk_verify.solver.certificate import Candidate, evaluate
 from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.newton.direction import direction
+from mtmk_verify.solver.newton.iterative import ByDiagonal
 from mtmk_verify.solver.newton.ridge import ROUNDING, Ridge, RidgeFit, in_use, lambdas, touching_sizes
 from mtmk_verify.solver.objective import Penalty
 
@@ -27,11 +28,12 @@ class Newton:
     max_iter, patience = 300, 10
 
     def __init__(self, design: Design, penalty: Penalty, start: Candidate, earlier: object = None) -> None:
-        self.design, self.penalty, self.iterative, self.gaps = design, penalty, design.tall, list[float]()
+        self.design, self.penalty, self.gaps = design, penalty, list[float]()
+        self.barred: set[type] = set() if design.tall else {ByDiagonal}  # ways to solve a system
         self.sizes, self.beta = touching_sizes(design, penalty, start.beta), start.beta
         self.fit = RidgeFit(start.beta, start.certificate.primal, [])
         if isinstance(earlier, Newton):
-            self.iterative = earlier.iterative
+            self.barred |= earlier.barred
             if earlier.beta is start.beta and _same_form(earlier.penalty, penalty):
                 # Sizes in proportion to λ leave R as it is, so the last fit and its factors still hold.
                 before, now = lambdas(earlier.penalty), lambdas(penalty)
@@ -87,14 +89,15 @@ class Newton:
         ridge = Ridge(self.design.select(kept), self.penalty, sizes[:, used])
         beta = start.beta[used[self.design.select(work).kernel]]
         f = ridge.design.apply(beta) if (start.active > used).any() else start.f
-        return ridge.fit(beta, f, centre, self.fit.value, self.iterative)
+        return ridge.fit(beta, f, centre, self.fit.value, self.barred)
 
     def _watch_progress(self, gap: float) -> None:
-        """Conjugate gradients take the kernels to be nearly orthogonal. Slow progress says they are not."""
+        """Bar a preconditioner that is inaccurate, or that slows the steps."""
         self.gaps.append(gap)
         grace = max([GRACE, *(system.budget // GRACE for system in self.fit.systems)])
         slow = len(self.gaps) > grace and min(self.gaps[-3:]) > SLOW * min(self.gaps[:-3])
-        self.iterative &= not slow and all(system.accurate for system in self.fit.systems)
+        if failing := {type(s) for s in self.fit.systems if s.budget and (slow or not s.accurate)}:
+            self.barred, self.gaps = self.barred | failing, []
 
 
 def _same_form(a: Penalty, b: Penalty) -> bool:
