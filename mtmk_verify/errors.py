@@ -3,13 +3,14 @@
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
 
 CLOSE = 0.45  # the share of their letters that two names have in common
 FEW_NAMES = 12
-SMALL_JOB = 2e8  # bytes; reading the limits would cost such a job a good part of its time
+SMALL_JOB = 3e7  # bytes; reading the limits would cost such a job a good part of its time
 
 
 class InputError(ValueError):
@@ -66,8 +67,10 @@ def _memory_left() -> Iterator[tuple[float, str]]:
             yield limit - used.rss, "the limit on this container or job"
 
 
-def cgroup_limits(root: Path = Path("/")) -> Iterator[int]:
+@cache
+def cgroup_limits(root: Path = Path("/")) -> list[int]:
     """The memory limits of our control group and of those above it, in either of Linux's two layouts."""
+    limits = []
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
             _, controllers, name = line.split(":", 2)
@@ -75,4 +78,5 @@ def cgroup_limits(root: Path = Path("/")) -> Iterator[int]:
                 group, file = Path(name.lstrip("/")), "memory.limit_in_bytes" if controllers else "memory.max"
                 for folder in group, *group.parents:
                     with suppress(OSError, ValueError):  # no such file, or "max"
-                        yield int((root / "sys/fs/cgroup" / controllers / folder / file).read_text())
+                        limits.append(int((root / "sys/fs/cgroup" / controllers / folder / file).read_text()))
+    return limits

@@ -17,7 +17,7 @@ from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.linear.factors import EPS
 from mtmk_verify.solver.objective import Penalty, loss, misses, shrink
 from mtmk_verify.solver.problem import ByTask, Problem
-from mtmk_verify.solver.rounding import hidden_cost, hidden_scores
+from mtmk_verify.solver.rounding import hidden_cost, hidden_scores, slippage
 
 FAULT = 1e-9  # a dual value this far above the primal, relatively, is more than rounding
 ENTERING = 1 + 1e-13  # a kernel is wanted once δ_m/λ2 exceeds this
@@ -110,10 +110,11 @@ def dual_value(design: Design, penalty: Penalty, p: np.ndarray, delta: np.ndarra
 
 def as_given(design: Design, penalty: Penalty, point: Candidate, alpha: Sequence[np.ndarray]) -> Certificate:
     """The certificate of α, with Φ'α = β, for the Gram matrices and not only for their factors."""
-    if design.exact:
+    if not alpha:  # exact features, and β itself is the answer
         return point.certificate
     error, noise = hidden_scores(design, point.u, point.scores - point.z)
     primal = point.certificate.primal + hidden_cost(design, penalty, point.u, point.norms, alpha)
+    primal += slippage(design, penalty, point.scores, point.norms, alpha)
     dual = dual_value(design, penalty, point.p, np.sqrt(point.delta**2 + error))
     if noise.any() and _sway(design, penalty, point, noise) > HARMLESS_NOISE * point.certificate.primal:
         dual = dual_value(design, penalty, point.p, np.sqrt(point.delta**2 + error + noise))

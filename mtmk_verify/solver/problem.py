@@ -241,7 +241,7 @@ def _factor(
 def _normalize(grid: list[list[Factor]], m: int, shares: Sequence[np.ndarray]) -> float:
     """Divide kernel m of the grid by its largest k(x, x) on a row that counts, and return that."""
     kernel = [row[m] for row in grid]
-    largest = max(np.vecdot(f.table, f.table)[w > 0].max() for f, w in zip(kernel, shares)) or 1.0
+    largest = max(f.diagonal()[w > 0].max() for f, w in zip(kernel, shares)) or 1.0
     scaled = {factor: factor.times(largest**-0.5) for factor in set(kernel)}
     for row in grid:
         row[m] = scaled[row[m]]

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mtmk_verify.solver.linear.design import Design
+from mtmk_verify.solver.linear.factors import EPS
 from mtmk_verify.solver.objective import Penalty
 
 MARGIN = 1.05  # on the hidden scores, which move a little with the solution
@@ -49,6 +50,28 @@ def hidden_cost(
     return float(
         loss + (penalty.lambda1 * empirical**0.5 + penalty.lambda2 * longer + penalty.lambda3 * rkhs).sum()
     )
+
+
+def slippage(
+    design: Design, penalty: Penalty, scores: np.ndarray, norms: np.ndarray, alpha: Sequence[np.ndarray]
+) -> float:
+    """How much higher the objective of α may be because Φ'α is a rounded sum, whose terms can cancel.
+
+    `scores` is Φ'u. The error of a Cholesky factor covers this already.
+    """
+    slips, shifts = np.zeros((2, len(design.tasks), design.n_kernels))  # in β, and in |f|_n
+    for t, (task, weight, a) in enumerate(zip(design.tasks, design.shares, alpha)):
+        for m in np.flatnonzero(a.any(axis=1)).tolist():
+            if task.factors[m].pivots is None:
+                diagonal = task.factors[m].diagonal()
+                slips[t, m] = EPS * np.sqrt(diagonal.dot(a[m] ** 2))
+                shifts[t, m] = slips[t, m] * np.sqrt(diagonal.dot(weight))
+    if not slips.any():
+        return 0.0
+    slips = np.linalg.norm(slips, axis=0)
+    loss = design.norms(scores).dot(slips) + (shifts.sum(axis=1) ** 2).sum() / 8
+    rkhs = penalty.rkhs_terms(norms + slips) - penalty.rkhs_terms(norms)
+    return float(loss + penalty.lambda1 * np.linalg.norm(shifts, axis=0).sum() + rkhs)
 
 
 def with_room(delta: np.ndarray, hidden: np.ndarray) -> np.ndarray:

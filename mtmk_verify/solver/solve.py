@@ -114,7 +114,7 @@ def follow(
     for penalty in penalties:
         _require_types(problem, [penalty])
         with blas_threads(max(problem.sizes)), within_memory("The solver", "Use fewer rows or kernels."):
-            design = problem.design(orthogonal=penalty.lambda1 > 0 or problem.design().tall)
+            design = problem.design(orthogonal=penalty.lambda1 > 0 or problem.design().suits_diagonal(False))
             point = _start(design, penalty, start)
             solver = kind(design, penalty, point, solver)
             start = _solution(problem, solver, tol, *_iterate(solver, point, tol, limit))

@@ -141,3 +141,14 @@ def test_the_empirical_norm_of_a_small_column_survives_a_huge_one(n):
     (factor,) = mv.Problem.from_features([[F]], [Y[:n]]).design(orthogonal=True).tasks[0].factors
     unit = factor.rows()[:, : min(n, 21)] / np.sqrt(n * factor.spectrum[: min(n, 21)])
     assert unit.T @ unit == pytest.approx(np.eye(min(n, 21)), abs=1e-9)
+
+
+def test_coefficients_whose_terms_cancel_are_not_taken_at_their_rounded_value():
+    features, y, penalty = (
+        np.array([[2.0**30], [1], [2.0**30]]),
+        np.array([-1, 1, -1]),
+        mv.Penalty(lambda2=0.1),
+    )
+    alpha = [[[2.0**30, 1, -(2.0**30)]]]  # F'α is 1, which vanishes in the sum
+    found = mv.certify(mv.Problem.from_features([[features]], [y]), penalty, alpha)
+    assert found.primal >= hard.objective([[features]], [y], penalty, alpha) > 1e8

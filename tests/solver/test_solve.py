@@ -36,7 +36,7 @@ def test_both_methods_agree_with_clarabel_in_every_penalty_regime(seed):
 
 
 def test_hard_problems_get_sound_certificates():
-    found = {seed: faults for seed in range(120) if (faults := hard.faults(seed))}
+    found = {seed: faults for seed in [*range(120), 178] if (faults := hard.faults(seed))}
     assert all(faults == [hard.TOO_COARSE] for faults in found.values()), found
     assert len(found) <= 6
 
@@ -135,19 +135,24 @@ def test_the_matrix_free_route_agrees_with_the_direct_one(lambda1, shift, monkey
     lookups = mv.Problem.from_features([[mv.Lookup(table, i) for i in row] for row in index], labels)
     fast = mv.solve(lookups, penalty, 1e-8)
     assert fast.converged and any(isinstance(system, systems.ByDiagonal) for system in used)
-    monkeypatch.setattr(Design, "tall", False)
+    monkeypatch.setattr(Design, "suits_diagonal", lambda *_: False)
     direct = mv.solve(mv.Problem.from_features(table[index], labels), penalty, 1e-8)
     assert fast.certificate.primal == pytest.approx(direct.certificate.primal, rel=2e-8)
     assert sum(table[i] @ w for i, w in zip(index[1], fast.coef[1])) == pytest.approx(fast.fitted[1])
 
 
-def test_a_selection_that_borrows_the_whole_matrix_is_the_same_linear_map():
+@pytest.mark.parametrize(("lambda1", "lambda3", "scale"), [(0, 0, 1), (0, 1e-3, 1e-60), (0.02, 0, 1e60)])
+def test_float32_systems_and_rare_checks_of_a_large_pool_reach_full_accuracy(lambda1, lambda3, scale):
     rng = np.random.default_rng(0)
-    features, keep = rng.normal(size=(16, 400, 20)), np.arange(16) % 5 > 0
-    part = mv.Problem.from_features([features], [rng.random(400) < 0.5]).design().select(keep)
-    assert part.tasks[0].borrows
-    matrix, beta, u = np.hstack(features[keep]), rng.normal(size=20 * keep.sum()), rng.normal(size=400)
-    assert part.apply(beta) == pytest.approx(matrix @ beta) and part.adjoint(u) == pytest.approx(u @ matrix)
+    X = rng.normal(size=(140, 80))
+    grams = [np.exp(-np.abs(x - x[:, None])) for x in X.T]
+    y, weights = X[:, 0] ** 2 + X[:, 1] + rng.normal(size=140) > 1, rng.integers(4, size=140)
+    problem = mv.Problem([scale**2 * np.array(grams)], [y], weights=[weights])
+    top = mv.zero_threshold(problem, lambda1)
+    penalties = [mv.Penalty(lambda1, share * top, lambda3 * scale**2) for share in (0.8, 0.6, 0.1)]
+    for solution in mv.solve_path(problem, penalties, 1e-10):
+        assert solution.converged and len(solution.history) < 15
+        assert mv.certify(problem, solution.penalty, solution.alpha).relative_gap < 1e-9
 
 
 @pytest.mark.parametrize(("lambda1", "scale"), [(0, 1), (0.01, 1e-60)])

@@ -11,6 +11,7 @@ import numpy as np
 from mtmk_verify.solver.linear.factors import Factor
 from mtmk_verify.solver.linear.tasks import Task, arrange, slices
 
+TALL = 512  # rows
 FEW = 8  # kernels
 RECENT = 4  # selections that are kept, because a solver asks for the same few again and again
 SKIPPED = 2**16  # entries of unused factors that are worth a selection to avoid
@@ -104,10 +105,13 @@ class Design:
                     a[m] = factor.alpha(beta[at][task.blocks[m]])
         return alpha
 
-    @cached_property
-    def tall(self) -> bool:
-        """Whether to try the diagonal as a preconditioner. For a few kernels, a sample of rows is better."""
-        return all(t.tall and not (t.towering and self.n_kernels <= FEW) for t in self.tasks)
+    def suits_diagonal(self, rotated: bool) -> bool:
+        """Whether to try the diagonal as a preconditioner. For a few kernels, a sample of rows is better.
+
+        It needs orthogonal factors, so it pays from fewer rows on if they must be `rotated` anyway.
+        """
+        rows = TALL // 2 if rotated else TALL
+        return all(t.tall(rows) and not (self.n_kernels <= FEW and t.towering) for t in self.tasks)
 
     def weights(self, beta: np.ndarray) -> list[list[np.ndarray]]:
         """β as `[t][m]` weights on the factors as they were before any rotation."""

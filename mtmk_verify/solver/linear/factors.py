@@ -93,10 +93,14 @@ class Factor:
         scaled = {name: value * c**2 for name, value in squares.items() if value is not None}
         return replace(self, table=self.table * c, **scaled)
 
+    def diagonal(self) -> np.ndarray:
+        """The diagonal of K."""
+        squares = np.einsum("ij,ij->i", self.table, self.table)
+        return squares if self.index is None else squares[self.index]
+
     @cached_property
     def peak(self) -> float:
-        """The largest diagonal entry of ΦΦ', or a bound on it."""
-        return float(np.einsum("ij,ij->i", self.table, self.table).max())
+        return float(self.diagonal().max())
 
     @cached_property
     def single(self) -> np.ndarray:

@@ -67,16 +67,15 @@ class Task:
         """The task of the kernels marked in `keep`."""
         return arrange(list(compress(self.factors, keep)), self.n)
 
-    @property
-    def tall(self) -> bool:
-        """Whether there are so many rows and features that conjugate gradients are worth a try."""
-        return self.n >= max(512, 2 * max(self.ranks, default=0)) and self.width >= 128
+    def tall(self, rows: int) -> bool:
+        """Whether there are this many rows, and enough features that conjugate gradients are worth a try."""
+        return self.n >= max(rows, 2 * max(self.ranks, default=0)) and self.width >= 128
 
     @property
     def towering(self) -> bool:
         """Whether the factors are dense, and a sample of their rows is far cheaper to square than all."""
         dense = all(factor.index is None for factor in self.factors)
-        return dense and self.tall and self.n >= max(4096, 8 * self.width)
+        return dense and self.tall(max(4096, 8 * self.width))
 
     @cached_property
     def matrix(self) -> np.ndarray:

@@ -9,24 +9,20 @@ from threadpoolctl import ThreadpoolController
 
 LARGE = 2000  # rows; below this, NumPy's and SciPy's pools hinder each other more than they help
 
-_controller, _lock, _limit, _users = ThreadpoolController(), threading.Lock(), ExitStack(), 0
+_controller, _owner = ThreadpoolController().select(user_api="blas"), threading.Lock()
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The thread count belongs to the whole process, so the first caller sets it and the last restores it."""
-    global _users
-    with _lock:
-        if not _users:
-            _limit.enter_context(_controller.select(user_api="blas").limit(limits=1))
-        _users += 1
-    try:
+    """The thread count belongs to the whole process, so one caller at a time sets and restores it.
+
+    A second would note the first one's limit as the count to restore.
+    """
+    with ExitStack() as stack:
+        if _owner.acquire(blocking=False):
+            stack.callback(_owner.release)
+            stack.enter_context(_controller.limit(limits=1))
         yield
-    finally:
-        with _lock:
-            _users -= 1
-            if not _users:
-                _limit.close()
 
 
 def blas_threads(n: int) -> AbstractContextManager:

@@ -29,7 +29,7 @@ class Newton:
 
     def __init__(self, design: Design, penalty: Penalty, start: Candidate, earlier: object = None) -> None:
         self.design, self.penalty, self.gaps = design, penalty, list[float]()
-        self.barred: set[type] = set() if design.tall else {ByDiagonal}  # ways to solve a system
+        self.barred: set[type] = set() if design.suits_diagonal(penalty.lambda1 > 0) else {ByDiagonal}
         self.sizes, self.beta = touching_sizes(design, penalty, start.beta), start.beta
         self.fit = RidgeFit(start.beta, start.certificate.primal, [])
         if isinstance(earlier, Newton):
