@@ -2,24 +2,29 @@
 
 import dataclasses
 import hashlib
-import inspect
+import re
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from markupsafe import Markup, escape
+from rich.cells import cell_len
+
 from mtmk_verify import files
-from mtmk_verify.properties.claims import VERDICTS, Claim
-from mtmk_verify.properties.ledger import PAPERS
+from mtmk_verify.properties.claims import FAULTS, VERDICTS, Claim
+from mtmk_verify.properties.papers import FAILING, FAULT_MEANINGS
 from mtmk_verify.properties.verdicts import Result
-from mtmk_verify.report import graph, terminal
-from mtmk_verify.report.mathml import typeset
+from mtmk_verify.properties.witnesses import Witness
+from mtmk_verify.report import evidence, terminal, values, wording
 from mtmk_verify.report.page import Section, render
 
+INDEX = "claims.json"
 MAX_NAME = 200  # characters in the name of a witness file
-MAX_NAMED = 8  # claims named in one finding
+MAX_COLUMN = 36  # a longer id does not widen the terminal's first column
+FEW = 5  # with no more claims than this, all are open on the page
+_NUMBERED = re.compile(r"(Lemma|Theorem|Proposition|Corollary|Equation|Formula) [(A-Z\d]")
 
 
 def as_json(results: Sequence[Result], seed: int) -> dict[str, Any]:
@@ -27,145 +32,153 @@ def as_json(results: Sequence[Result], seed: int) -> dict[str, Any]:
     return {"seed": seed, "claims": rows}
 
 
-def _witness_path(id: str) -> str:
-    """A file for each id. One that must be cut gets a hash."""
+def _witness_path(id: str, hashed: bool) -> str:
     name = quote(id, safe="")
-    if len(name) > MAX_NAME:
+    if hashed or len(name) > MAX_NAME:
         name = f"{name[: MAX_NAME - 17]}-{hashlib.sha256(id.encode()).hexdigest()[:16]}"
     return f"witnesses/{name}.json"
 
 
+def witness_paths(results: Sequence[Result]) -> dict[str, str]:
+    """A file for each witness, by id. A name gets a hash if it is cut, or if only case sets it apart."""
+    spellings = Counter(result.id.lower() for result in results)
+    return {r.id: _witness_path(r.id, spellings[r.id.lower()] > 1) for r in results if r.witness}
+
+
 def save(results: Sequence[Result], folder: Path, seed: int) -> None:
     """Write claims.json and the witnesses, then drop those of an earlier run that no longer stand."""
-    current = {folder / _witness_path(result.id): result.witness for result in results if result.witness}
-    for path, witness in current.items():
-        files.write_json(path, witness.as_file())
-    index = folder / "claims.json"
-    earlier = files.read(index).get("claims", []) if index.exists() else []
-    files.write_json(index, as_json(results, seed))
-    for stale in {folder / _witness_path(row["id"]) for row in earlier if row["witness"]} - set(current):
-        stale.unlink(missing_ok=True)
-
-
-def facts(result: Result, results: Sequence[Result]) -> list[tuple[str, str]]:
-    """All that is known of a claim besides its statement and witness, as labelled sentences."""
-    verdicts = {each.id: each.verdict for each in results}
-    refuted = result.verdict == "refuted"
-    repair = result.repair
-    if (sibling := f"{result.id}.repaired") in verdicts:
-        repair += f" Verdict on {sibling}: {verdicts[sibling]}."
-    rows = {
-        "Source": result.source,
-        "Hypotheses": result.hypotheses,
-        "Evidence": result.reason,
-        "Statistical": result.false_alarm
-        and f"This is evidence from simulation, with a false-alarm rate of at most {result.false_alarm:.1g}.",
-        "Expected": not result.as_expected and result.expected,
-        "Sharp ratio": result.sharp and f"{result.sharp:.6g}",
-        "Vacuous": result.bites_at
-        and f"At {result.bites_at} the bound is below 1 "
-        + (f"from n = {result.bites_from:,}." if result.bites_from else "for no n up to 10³⁰."),
-        "Repair": refuted and repair.strip(),
-        "Text extraction": refuted
-        and result.extraction
-        and "The fault may be damage from extracting the text of the PDF, and not the authors'.",
-        "Main theorem survives": refuted and result.survives,
-        "Rests on": ", ".join(f"{id} ({verdicts[id]})" if id in verdicts else id for id in result.rests_on),
-        "Note": result.note,
-    }
-    return [(label, str(text)) for label, text in rows.items() if text]
-
-
-def tally(results: Sequence[Result]) -> str:
-    counts = Counter(result.verdict for result in results)
-    parts = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
-    return f"{len(results)} claim{'s' * (len(results) != 1)}: {parts.replace('holds', 'not refuted')}."
-
-
-def _names(results: Sequence[Result]) -> str:
-    more = len(results) - MAX_NAMED
-    return ", ".join(result.id for result in results[:MAX_NAMED]) + (f" and {more} more" if more > 0 else "")
-
-
-def _groups(results: Sequence[Result]) -> dict[str, list[Result]]:
-    """The results of each paper, and under "" all others."""
-    groups: dict[str, list[Result]] = {}
+    paths = {id: folder / path for id, path in witness_paths(results).items()}
     for result in results:
-        stem = result.id.split(".")[0]
-        groups.setdefault(stem if stem in PAPERS else "", []).append(result)
-    return groups
+        if result.witness:
+            files.write_json(paths[result.id], result.witness.as_file())
+    index = folder / INDEX
+    earlier = (
+        [row["id"] for row in files.read(index).get("claims", []) if row["witness"]] if index.exists() else []
+    )
+    files.write_json(index, as_json(results, seed))
+    for path in {folder / _witness_path(id, hashed) for id in earlier for hashed in (False, True)}:
+        if path.exists() and not any(map(path.samefile, paths.values())):
+            path.unlink()
 
 
-def findings(results: Sequence[Result]) -> list[str]:
-    sentences = []
-    sound = {result.id for result in results if result.verdict in ("proved", "holds")}
-    for stem, group in _groups(results).items():
-        sentence = f"{PAPERS[stem]}, {tally(group)}" if stem else tally(group)
-        refuted = [result for result in group if result.verdict == "refuted"]
-        # In the ledger, an id of two parts is a numbered statement as a whole.
-        if whole := [result.source for result in refuted if stem and result.id.count(".") == 1]:
-            sentence += f" False as printed: {'; '.join(whole)}."
-            if len(refuted) > len(whole):
-                sentence += " The other refutations concern special cases, steps of proofs or other readings."
-        elif refuted:
-            sentence += f" Refuted: {_names(refuted)}."
-        sentences.append(sentence)
-    refuted = [result for result in results if result.verdict == "refuted"]
-    if repaired := sum(f"{result.id}.repaired" in sound for result in refuted):
-        sentences.append(
-            f"Refuted statements with a repair that passes its own check: {repaired} of {len(refuted)}."
-        )
-    if damaged := [result for result in refuted if result.extraction]:
-        sentences.append(f"Possibly damage from text extraction: {_names(damaged)}.")
-    if fatal := [result for result in refuted if result.survives.startswith("No")]:
-        sentences.append(f"The main theorem does not survive {_names(fatal)} as printed.")
-    elif refuted and all(result.survives.startswith("Yes") for result in refuted):
-        sentences.append(
-            "On our reading the main theorems survive, on the conditions given with each refutation."
-        )
-    for verdict in VERDICTS:
-        if surprises := [r for r in results if r.verdict == verdict and not r.as_expected]:
-            sentences.append(f"Against expectation, {verdict}: {_names(surprises)}.")
-    return sentences
+class Linker:
+    """What templates/claim_parts.html needs in order to link the claims of one page."""
+
+    def __init__(self, results: Sequence[Result]) -> None:
+        self.results = {result.id: result for result in results}
+        dotted = sorted((id for id in self.results if "." in id), key=len, reverse=True)
+        self._mention = re.compile(rf"(?<![\w.])({'|'.join(map(re.escape, dotted)) or '(?!)'})(?![\w-]|\.\w)")
+
+    @staticmethod
+    def anchor(id: str) -> str:
+        return f"claim-{quote(id, safe='')}"
+
+    def users(self, id: str) -> list[str]:
+        return [result.id for result in self.results.values() if id in result.rests_on]
+
+    def prose(self, text: str, notation: bool = True) -> Markup:
+        """The text, with a link for each id in it. `notation` sets f_t and n^2 as mathematics."""
+        plain = values.scripts if notation else escape
+        link = Markup('<a href="#{}">{}</a>')
+        parts = enumerate(self._mention.split(text))
+        return Markup("").join(link.format(self.anchor(x), x) if i % 2 else plain(x) for i, x in parts)
 
 
-def section(results: Sequence[Result]) -> Section:
-    groups = [
-        (PAPERS.get(stem, "Your claims"), group, graph.layout(group, stem and f"{stem}."))
-        for stem, group in _groups(results).items()
-    ]
+def _index(results: Sequence[Result]) -> dict[str, str]:
+    """For each numbered statement, the id of its first claim."""
+    first: dict[str, str] = {}
+    for result in results:
+        if _NUMBERED.match(result.source):
+            first.setdefault(result.source, result.id)
+    return first
+
+
+def _kinds(result: Result) -> list[str]:
+    """The choices of the page's filter that show this claim."""
+    return [result.verdict, *wording.tags(result), *["repair"] * wording.is_repair(result)]
+
+
+def section(results: Sequence[Result], claims: Mapping[str, Claim] | None = None) -> Section:
+    """What the results mean for each paper, then every claim with its evidence.
+
+    Args:
+        results: Those of one run.
+        claims: The claims by id, to show the code that was checked.
+    """
+    groups = wording.groups(results)
+    present = Counter(kind for result in results for kind in _kinds(result))
+    order = *VERDICTS, *FAULTS, "weak", "statistical", "repair"
     body = render(
         "claims.html",
         groups=groups,
-        facts=lambda result: facts(result, results),
-        typeset=typeset,
-        witness_path=_witness_path,
-        verdicts=VERDICTS,
+        results=results,
+        links=Linker(results),
+        paths=witness_paths(results),
+        claims=claims or {},
+        choices={kind: present[kind] for kind in order if present[kind]},
+        few=len(results) <= FEW,
+        kinds=_kinds,
+        index=_index,
+        fault_meanings=FAULT_MEANINGS,
+        evidence=evidence,
+        values=values,
+        wording=wording,
     )
-    return Section("Claims", findings(results), body)
+    menu = {group.paper.short: f"paper-{group.paper.key}" for group in groups if group.paper}
+    own = [result for group in groups if not group.paper for result in group.results]
+    answer, *findings = wording.own_findings(own) if own else [""]
+    return Section("The lemmas", findings, body, answer, [INDEX], menu | {"All claims": "all-claims"})
+
+
+def _witness_lines(witness: Witness) -> list[str]:
+    return [*witness.arguments(), *(f"then {line}" for line in witness.named_values())]
 
 
 def print_results(results: Sequence[Result]) -> None:
-    width = max(len(result.id) for result in results)
+    """A line for each claim, with the evidence behind any surprise, and then the conclusions."""
+    width = max((cell_len(r.id) for r in results if cell_len(r.id) <= MAX_COLUMN), default=0)
     for result in results:
-        label = "Statistical. " if result.false_alarm else ""
-        terminal.say(
-            f"{result.id:<{width}}", result.verdict, f"{'':<{12 - len(result.verdict)}}{label}{result.reason}"
-        )
-        if result.witness and not result.as_expected:
-            terminal.say("\n".join(f"    {line}" for line in result.witness.arguments()))
-    terminal.say()
-    for sentence in findings(results):
-        terminal.say(sentence)
+        notes = "".join(f"{tag.capitalize()}. " for tag in wording.tags(result) if tag != "weak")
+        weak = f"Weak evidence. {result.weak} " if wording.is_weak(result) else ""
+        text = f"{'':<{12 - len(result.verdict)}}{notes}{weak}{result.reason}"
+        terminal.say(result.id + " " * (width - cell_len(result.id)), result.verdict, text)
+        if result.as_expected:
+            continue
+        if result.witness:
+            terminal.say("\n".join(f"    {line}" for line in _witness_lines(result.witness)))
+        elif result.expected == "proved" and result.proof and result.proof.failure:
+            terminal.say(f"    Not proved: {result.proof.failure}")
+    for group in wording.groups(results):
+        terminal.say("\n" + "\n".join(wording.findings(group)))
+
+
+def _in_full(result: Result, results: Sequence[Result]) -> Iterator[tuple[str, str | Sequence[str]]]:
+    yield from {"Source": result.source, "Statement": result.statement, **wording.facts(result)}.items()
+    if growth := result.growth:
+        steps = zip(growth.values, growth.constants)
+        yield "Constant needed", [f"{needed:.4g} where {growth.variable} is {x:.4g}" for x, needed in steps]
+    if result.verdict == "proved" and result.proof:
+        yield "Proof", [f"{place}. {step}" for place, step in enumerate(result.proof.steps, 1)]
+        yield "The proof trusts", "; ".join(result.proof.trusts)
+    if short := evidence.short_witness(result):
+        yield "A short witness", [*_witness_lines(short), short.summary()]
+    if result.witness:
+        yield "Witness", _witness_lines(result.witness)
+    if result.verdict in FAILING:
+        mend = wording.repair(result, results)
+        checked = f" Verdict on {mend.id}: {wording.verdict(mend)}." if mend else ""
+        yield "Repair", (result.repair + checked).strip()
+    yield "Main theorem survives", wording.effect(result, results)
+    yield "Rests on", ", ".join(result.rests_on)
 
 
 def print_in_full(result: Result, results: Sequence[Result], claim: Claim) -> None:
-    terminal.say(f"{result.id}:", result.verdict)
+    """All that is known of one claim, and its code. `results` may hold its repair."""
+    terminal.say(f"{result.id}:", result.verdict, *(f"({tag})" for tag in wording.tags(result)))
     terminal.say(result.title)
-    witness = "; ".join(result.witness.arguments()) if result.witness else ""
-    for label, text in [("Statement", result.statement), *facts(result, results), ("Witness", witness)]:
+    for label, text in _in_full(result, results):
         if text:
-            terminal.say(f"  {label}: {text}")
-    if claim.body:
-        with suppress(OSError, TypeError):  # a callable with no source
-            terminal.say(f"\n{inspect.getsource(claim.body)}")
+            lines = f" {text}" if isinstance(text, str) else "".join(f"\n    {line}" for line in text)
+            terminal.say(f"  {label}:{lines}")
+    if source := evidence.code(claim):
+        terminal.say(f"\n{source}")

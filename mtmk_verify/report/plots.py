@@ -78,7 +78,7 @@ def publish(figure: Figure, caption: str, stem: Path | None = None) -> Markup:
     narrow = Markup("")
     if inches > _LEGIBLE:
         _stack(figure)
-        source = Markup('<source media="screen and (max-width: 44rem)" srcset="{}">')
+        source = Markup('<source media="screen and (max-width: 50rem)" srcset="{}">')
         narrow = source.format(_embed(_encode(figure, "png", DPI)))
     return Markup(
         '<figure><picture>{0}<img src="{1}" alt="{2}" style="--inches:{3:.1f}"></picture>'

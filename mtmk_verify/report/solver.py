@@ -19,20 +19,26 @@ def _gaps(runs: Sequence[digits.Run]) -> Figure:
         ax.axhline(digits.TOL, color="black", linestyle=":", linewidth=1, label="tolerance")
         ax.set(title=name, xlabel="iteration")
         ax.xaxis.get_major_locator().set_params(integer=True)
-    axes[0].set_ylabel("relative duality gap")
-    axes[-1].legend(frameon=False)
+    axes[0].set_ylabel("relative gap")
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
     return figure
 
 
 def section(runs: Sequence[digits.Run]) -> page.Section:
     longest = {method: max(len(r.history) - 1 for r in runs if r.method == method) for method in NAMES}
+    certified = sum(run.certified for run in runs)
+    share = f"All {len(runs)}" if certified == len(runs) else f"Only {certified} of {len(runs)}"
+    answer = (
+        f"{share} fits to images of digits, by our code for "
+        f"MTMK's Algorithm 1 and by our Newton method, are certified to be within {digits.TOL:.4%} of the "
+        "least objective. The authors' own code was not tested."
+    )
     finding = (
-        f"On the digits, {sum(run.certified for run in runs)} of {len(runs)} fits are certified to a "
-        f"relative duality gap of {digits.TOL:g}. Our Newton method took at most {longest['newton']} "
-        f"iterations, and the paper's Algorithm 1 at most {longest['bcgd']:,}."
+        f"The Newton method took at most {longest['newton']} iterations, "
+        f"and Algorithm 1 at most {longest['bcgd']:,}."
     )
     figure = plots.publish(
         _gaps(runs), "The certified gap after each iteration. The horizontal scales differ."
     )
     body = page.render("solver.html", runs=runs, names=NAMES, figure=figure, digits=digits)
-    return page.Section("The solver on real data", [finding], body)
+    return page.Section("The solver on real data", [finding], body, answer)

@@ -1,6 +1,6 @@
 """Terminal output. Markup is off, so users' text stays text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from typing import TypeVar
 
 from rich import box, progress
@@ -11,7 +11,11 @@ from rich.text import Text
 Item = TypeVar("Item")
 console = Console(markup=False, highlight=False, emoji=False)
 _status = Console(markup=False, highlight=False, emoji=False, stderr=True)
-_COLOURS = {"proved": "green", "holds": "green", "pass": "green", "refuted": "red", "fail": "red"}
+_COLOURS = {
+    **dict.fromkeys(["proved", "holds", "pass"], "green"),
+    **dict.fromkeys(["refuted", "fail"], "red"),
+    **dict.fromkeys(["suspect", "inconclusive"], "yellow"),
+}
 _CONTROL = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "\ufffd")
 
 
@@ -33,7 +37,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     console.print(grid)
 
 
-def track(items: Iterable[Item], title: str, total: int | None = None) -> Iterator[Item]:
+def track(items: Iterable[Item], title: str, total: int | None = None) -> Generator[Item, None, None]:
     """Yield `items` under a progress bar on standard error."""
     name = progress.TextColumn("{task.description}", markup=False)
     columns = name, progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn()

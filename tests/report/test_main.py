@@ -16,7 +16,7 @@ def test_the_report_is_computed_and_reads_well_offline(tmp_path):
     command = [sys.executable, "-m", "mtmk_verify", "report", "--out", out]
     run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert run.returncode == 0, run.stdout + run.stderr
-    assert "False as printed: Lemma A.1" in " ".join(run.stdout.split())
+    assert "the gravest first: 1. Theorem E.5" in " ".join(run.stdout.split())
     claims = json.loads((out / "claims.json").read_text())["claims"]
     for name in "certificates.json", "audits.json", "applicability.json", "study/summary.json":
         assert json.loads((out / name).read_text())["format_version"] == 1

@@ -27,9 +27,9 @@ function applyFilter() {
   const { words, kind } = filter.elements;
   const phrase = plain(words.value);
   const ofKind = rows.filter((row) => !kind.value || row.dataset.kinds.split("|").includes(kind.value));
-  const having = (part) => ofKind.filter((row) => plain(part(row).textContent).includes(phrase));
-  const named = having((row) => row.firstElementChild);
-  const shown = new Set(named.length ? named : having((row) => row));
+  const having = (part) => ofKind.filter((row) => plain(part(row)).includes(phrase));
+  const named = having((row) => `${row.firstElementChild.textContent} ${row.dataset.id}`);
+  const shown = new Set(named.length ? named : having((row) => row.textContent));
   for (const row of rows) row.hidden = !shown.has(row);
   for (const list of all(".statements")) list.hidden = !list.querySelector("details.claim:not([hidden])");
   filter.querySelector("output").value = `${shown.size} of ${rows.length}`;
