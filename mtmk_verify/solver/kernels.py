@@ -1,25 +1,32 @@
 """Kernels, and the pool of section C. Any function k(X, Y) -> matrix serves as a kernel too."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from mtmk_verify.errors import InputError
+from mtmk_verify.errors import InputError, unknown
 
 KernelFunction = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """A function of the inner product of two points, in all their columns or in the given ones."""
+    """A function of two points.
 
-    columns: Sequence[int] | None = field(default=None, kw_only=True)
+    Args:
+        columns: The columns that it reads, by position from 0 or, in a data frame, by name. By default all.
+    """
+
+    columns: Sequence[int | str] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        if not 0 < getattr(self, "gamma", 1) < np.inf:
-            raise InputError(f"{self}: gamma must be positive and finite.")
+        if isinstance(self.columns, str | int):
+            object.__setattr__(self, "columns", [self.columns])
+        for name in "gamma", "nu", "length_scale":
+            if not 0 < getattr(self, name, 1) < np.inf:
+                raise InputError(f"{self}: {name} must be positive and finite.")
 
     def __call__(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
         return self._profile(self._select(X) @ self._select(Y).T)
@@ -39,13 +46,29 @@ class Kernel:
         return self._profile(np.einsum("ij,ij->i", X, X))
 
     def _select(self, X: np.ndarray) -> np.ndarray:
-        X = np.asarray(X, dtype=float)
+        columns = self._positions(getattr(X, "columns", None))
+        X = np.asarray(X)
         try:
-            return X if self.columns is None else X[:, list(self.columns)]
+            return np.asarray(X if columns is None else X[:, columns], dtype=float)
         except IndexError as error:
             raise InputError(f"{self} asks for columns that inputs of shape {X.shape} lack.") from error
 
+    def _positions(self, names: Iterable[str] | None) -> list[int] | None:
+        if self.columns is None:
+            return None
+        places = {} if names is None else {name: j for j, name in enumerate(names)}
+        for name in self.columns:
+            if isinstance(name, str) and not places:
+                raise InputError(
+                    f"The column {name!r} is asked for by name, but the inputs have no column names. Give a "
+                    "data frame, or the column's position."
+                )
+            if isinstance(name, str) and name not in places:
+                raise unknown("column", name, map(str, places))
+        return [places[column] if isinstance(column, str) else column for column in self.columns]
+
     def _profile(self, inner: np.ndarray) -> np.ndarray:
+        """The kernel as a function of the inner product."""
         raise NotImplementedError
 
 
@@ -67,7 +90,13 @@ class Constant(Kernel):
 
 @dataclass(frozen=True)
 class Polynomial(Kernel):
-    """(gamma x'y + offset)^degree."""
+    """(gamma x'y + offset)^degree.
+
+    Args:
+        degree: A whole number.
+        gamma: The scale of the inner product, above 0.
+        offset: At least 0 for a definite kernel.
+    """
 
     degree: int
     gamma: float = 1.0
@@ -83,7 +112,12 @@ class Polynomial(Kernel):
 
 @dataclass(frozen=True)
 class Sigmoid(Kernel):
-    """tanh(gamma x'y + offset), which is indefinite."""
+    """tanh(gamma x'y + offset), which is indefinite.
+
+    Args:
+        gamma: The scale of the inner product, above 0.
+        offset: Any number.
+    """
 
     gamma: float
     offset: float = 1.0
@@ -98,14 +132,19 @@ class Sigmoid(Kernel):
 
 @dataclass(frozen=True)
 class Gaussian(Kernel):
-    """exp(-gamma |x - y|²)."""
+    """exp(-gamma |x - y|²).
+
+    Args:
+        gamma: One over the squared width, above 0.
+    """
 
     gamma: float
 
     def __call__(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
         X, Y = self._select(X), self._select(Y)
         if X.shape[1] <= 16 or len(Y) <= 1:
-            return np.exp(-self.gamma * cdist(X, Y, "sqeuclidean"))
+            squares = cdist(X, Y, "sqeuclidean")
+            return np.exp(np.multiply(squares, -self.gamma, out=squares), out=squares)
         centre = Y.mean(axis=0)  # a matrix product is far faster, and centring keeps it accurate
         X, Y = X - centre, Y - centre
         squares = (X**2).sum(axis=1)[:, None] + (Y**2).sum(axis=1) - 2 * X @ Y.T
@@ -115,8 +154,40 @@ class Gaussian(Kernel):
         return np.ones(len(X))
 
 
+@dataclass(frozen=True)
+class Matern(Kernel):
+    """Matérn's kernel, as scikit-learn defines it. In d columns its eigenvalues fall as k^(−1 − 2 nu/d).
+
+    Args:
+        nu: The smoothness. At 0.5 the kernel is exp(−|x − y|/length_scale).
+        length_scale: The width, in the units of the inputs.
+    """
+
+    nu: float = 1.5
+    length_scale: float = 1.0
+
+    def __call__(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
+        from sklearn.gaussian_process import kernels  # slow to import, and the solver needs it nowhere else
+
+        return kernels.Matern(self.length_scale, nu=self.nu)(self._select(X), self._select(Y))
+
+    def diagonal(self, X: np.ndarray) -> np.ndarray:
+        return np.ones(len(X))
+
+
+def by_position(kernel: KernelFunction, names: Iterable[str] | None) -> KernelFunction:
+    """The same kernel for bare arrays, whose columns had these names."""
+    if isinstance(kernel, Kernel) and any(isinstance(c, str) for c in np.array(kernel.columns, object).flat):
+        return replace(kernel, columns=kernel._positions(names))
+    return kernel
+
+
 def paper_pool(offset: float = 0.0) -> list[Kernel]:
-    """Section C's six Gaussian, six sigmoid and ten polynomial kernels. It does not give their offset."""
+    """Section C's six Gaussian, six sigmoid and ten polynomial kernels.
+
+    Args:
+        offset: That of the sigmoid and polynomial kernels, which the paper does not give.
+    """
     gammas = [10.0**power for power in range(-5, 1)]
     return [
         *(Gaussian(gamma) for gamma in gammas),
