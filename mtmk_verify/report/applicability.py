@@ -1,7 +1,7 @@
 """Whether the MTMK theorem applies to a pool: in the terminal, and as a section of the report."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -13,6 +13,12 @@ from mtmk_verify.solver.kernels import Polynomial, paper_pool
 TITLE = "Does the theorem apply?"
 PAPER_POOL = "The paper's 22-kernel pool"
 _KERNEL_HEADER = "", "Kernel", "Definite", "k(x,x)", "Kept", "s"
+_FAULTS = {
+    "Definite kernels": "some kernels are indefinite",
+    "Bounded kernels": "some kernels exceed 1",
+    "Spectral decay": "some spectra decay too slowly",
+    "Incoherence (A.2)": "the kernels' spaces overlap",
+}
 _LEGEND = (
     "* active. After “no” stands the least eigenvalue over the largest. k(x,x) is its largest value. "
     "Kept: eigenfunctions used/rank. A dash for s: too few eigenvalues to fit."
@@ -35,7 +41,7 @@ def examples(seed: int = 0) -> dict[str, Applicability]:
     }
 
 
-def section(results: Mapping[str, Applicability]) -> page.Section:
+def section(results: Mapping[str, Applicability], data: Sequence[str] = ()) -> page.Section:
     pools = [
         {
             "name": name,
@@ -47,9 +53,9 @@ def section(results: Mapping[str, Applicability]) -> page.Section:
         for name, result in results.items()
     ]
     findings = [f"{name}: {_finding(result)}" for name, result in results.items()]
-    return page.Section(
-        TITLE, findings, page.render("applicability.html", pools=pools, header=_KERNEL_HEADER, legend=_LEGEND)
-    )
+    body = page.render("applicability.html", pools=pools, header=_KERNEL_HEADER, legend=_LEGEND)
+    answer = " ".join(f"{name}: {_answer(result)}." for name, result in results.items())
+    return page.Section(TITLE, findings, body, answer, data)
 
 
 def show(result: Applicability) -> None:
@@ -61,6 +67,16 @@ def show(result: Applicability) -> None:
     terminal.table(["Quantity", "Value"], _quantities(result))
     terminal.say(_method(result))
     terminal.say("Verdict:", _finding(result))
+
+
+def _answer(result: Applicability) -> str:
+    if result.verdict == "pass":
+        needed = _size(result.prescription.smallest_n)
+        return f"the kernels meet the theorem's assumptions, and it needs a sample of {needed} points or more"
+    faults = " and ".join(_FAULTS[a.name] for a in result.assumptions if a.verdict == result.verdict)
+    if result.verdict == "fail":
+        return f"the theorem does not apply, because {faults}"
+    return f"this sample cannot tell whether {faults}"
 
 
 def _finding(result: Applicability) -> str:
@@ -91,7 +107,9 @@ def _kernels(result: Applicability) -> list[tuple[object, ...]]:
         (
             f"{m}*" if m in result.active else m,
             spectrum.kernel,
-            "yes" if spectrum.definite else f"no: {spectrum.least_eigenvalue:.0e}",
+            "yes"
+            if spectrum.definite
+            else f"{'no' if spectrum.definite is False else 'unsure'}: {spectrum.least_eigenvalue:.0e}",
             f"{spectrum.largest_diagonal:.4g}",
             f"{spectrum.kept}/{spectrum.rank}",
             f"{spectrum.s:.2f}" if spectrum.s else "–",

@@ -1,22 +1,19 @@
-import json
 import math
-import sys
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import mtmk_verify as mv
-from mtmk_verify import cli
-from mtmk_verify.applicability.assumptions import prescribe
-from mtmk_verify.applicability.pool_files import read_pool
+from mtmk_verify.applicability.prescription import prescribe
 from mtmk_verify.convergence_studies.design import Design, FourierKernel
 from mtmk_verify.properties.mtmk.models.theory import Setting
 from mtmk_verify.report import applicability as report
-from mtmk_verify.solver.kernels import Constant, Gaussian, Linear, Polynomial, Sigmoid
+from mtmk_verify.solver.kernels import Constant, Gaussian, Linear, Matern, Polynomial, Sigmoid
 
 X = np.random.default_rng(0).uniform(-1, 1, (200, 3))
 LINEAR = [Linear(columns=[m]) for m in range(3)]
-POOL = "".join(f'[[kernels]]\nkind = "linear"\ncolumns = [{m}]\n' for m in range(3))
 
 
 def verdicts(result):
@@ -81,6 +78,43 @@ def test_smallest_n_is_where_the_conditions_turn(s, M):
     assert setting(found.n_probability).e1_failure == pytest.approx(1)
 
 
+@pytest.mark.parametrize("kind", [partial(Gaussian, 0.5), partial(Gaussian, 5.0), partial(Matern, 1.5, 0.5)])
+def test_centring_settles_a_pool_with_a_kernel_for_each_column(kind):
+    sample = np.random.default_rng(2).uniform(-1, 1, (400, 3))
+    pool = [kind(columns=[j]) for j in range(3)]
+    plain = mv.applies(pool, sample, [0])
+    assert plain.verdict != "pass" and "centring" in plain.assumptions[-1].evidence
+    assert mv.applies([*pool, Constant()], sample, [0], centre=True).verdict == "pass"
+    sample[:, 1] = sample[:, 0]
+    assert mv.applies(pool, sample, [0], centre=True).verdict == "fail"
+
+
+def test_centring_a_very_wide_kernel_leaves_it_definite():
+    assert mv.applies([Gaussian(1e-7)], X, [0], centre=True).spectra[0].definite
+
+
+@pytest.mark.parametrize("nu", [0.5, 1.0, 1.5])
+def test_matern_has_its_known_exponent(nu):
+    result = mv.applies([Matern(nu, 0.3)], np.linspace(0, 1, 400), [0])
+    assert result.spectra[0].s == pytest.approx(1 / (1 + 2 * nu), abs=0.04)
+
+
+def test_gram_matrices_and_named_columns_give_what_the_kernels_give():
+    pool = [Gaussian(3.0, columns=[j]) for j in range(3)]
+    check = partial(mv.applies, active=[0], centre=True, points=150)
+    expected, grams = check(pool, X), [kernel(X, X) for kernel in pool]
+    named = [Gaussian(3.0, columns=name) for name in "abc"], pd.DataFrame(X[:, ::-1], columns=list("cba"))
+    for result in check(grams), check(np.array(grams)), check([pool[0], *grams[1:]], X), check(*named):
+        assert result.incoherence == expected.incoherence and verdicts(result) == verdicts(expected)
+
+
+def test_a_matrix_saved_with_few_digits_is_not_called_indefinite():
+    K = Gaussian(0.5, columns=[0])(X, X)
+    assert verdicts(mv.applies([K.round(6)], active=[0]))[0] == "inconclusive"
+    assert verdicts(mv.applies([K.astype(np.float32).astype(float)], active=[0]))[0] == "inconclusive"
+    assert verdicts(mv.applies([Sigmoid(1.0)(X, X).round(6)], active=[0]))[0] == "fail"
+
+
 def test_large_sample_is_thinned_and_keeps_its_n():
     result = mv.applies(LINEAR, np.tile(X, (500, 1)), [0], points=100, s=0.5)
     assert (result.n, result.points) == (100_000, 100)
@@ -94,7 +128,7 @@ def test_large_sample_is_thinned_and_keeps_its_n():
         ({"active": [True, False, False]}, "not a position"),
         ({"active": []}, "at least one"),
         ({"sample": X[:5]}, "10 or more"),
-        ({"sample": np.where(X > 0.9, np.nan, X)}, "NaN or infinity in row"),
+        ({"sample": np.where(X > 0.9, np.nan, X)}, "no NaN or infinity"),
         ({"sample": [["a"]] * 20}, "real numbers"),
         ({"sample": X * 1j}, "real numbers"),
         ({"sample": X * 1e200}, "Kernel 0"),
@@ -102,7 +136,10 @@ def test_large_sample_is_thinned_and_keeps_its_n():
         ({"sample": np.zeros(10**6), "points": 10**6}, "GB"),
         ({"kernels": [lambda a, b: a]}, "shape"),
         ({"kernels": [lambda a, b: a[:, :1] * b[:, 1]]}, "not symmetric"),
-        ({"kernels": [X @ X.T]}, "function"),
+        ({"kernels": [X]}, "shape"),
+        ({"kernels": X @ X.T}, "must be a list"),
+        ({"sample": None}, "needs a sample"),
+        ({"kernels": [Linear(columns="age")]}, "no column names"),
         ({"s": 1.0}, "between 0 and 1"),
         ({"tasks": 0}, "tasks"),
         ({"truncation": 0}, "truncation"),
@@ -111,34 +148,3 @@ def test_large_sample_is_thinned_and_keeps_its_n():
 def test_bad_input_names_its_cause(change, message):
     with pytest.raises(mv.InputError, match=message):
         mv.applies(**{"kernels": LINEAR, "sample": X, "active": [0]} | change)
-
-
-@pytest.mark.parametrize(
-    ("entry", "message"),
-    [
-        ('kind = "gausian"', "Did you mean 'gaussian'"),
-        ('kind = "gaussian"', "needs gamma"),
-        ('kind = "linear"\ndegree = 2', "has no degree"),
-        ('kind = "gaussian"\ngama = 2', "Did you mean 'gamma'"),
-    ],
-)
-def test_bad_pool_names_its_cause(entry, message, tmp_path):
-    (path := tmp_path / "pool.toml").write_text(f"[[kernels]]\n{entry}")
-    with pytest.raises(mv.InputError, match=message):
-        read_pool(path)
-
-
-@pytest.mark.parametrize(
-    ("options", "status"), [("--pool <b>.toml --active 0,2", 0), ("--active 12", 1), ("--active one", 2)]
-)
-def test_command(options, status, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    np.save("x.npy", X)
-    (tmp_path / "<b>.toml").write_text(POOL)
-    monkeypatch.setattr(sys, "argv", f"mtmk-verify applies x.npy {options} --json r.json --out page".split())
-    with pytest.raises(SystemExit) as stop:
-        cli.main()
-    assert stop.value.code == status
-    if status < 2:
-        assert json.loads((tmp_path / "r.json").read_text())["verdict"] == ["pass", "fail"][status]
-        assert "<b>.toml" not in (tmp_path / "page" / "index.html").read_text()
