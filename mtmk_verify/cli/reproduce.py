@@ -32,7 +32,7 @@ def reproduce_simulation(
     files.reserve(out, job)
     jobs = simulation.plan(replicates, samples, seed)
     done = terminal.track(parallel.run(simulation.run_replicate, jobs, workers or -1), "Data sets", len(jobs))
-    results = simulation.Results([outcome for outcomes in done for outcome in outcomes])
+    results = simulation.SimulationResults([outcome for outcomes in done for outcome in outcomes])
     raise typer.Exit(experiments.publish_simulation(results, job, out))
 
 
@@ -56,5 +56,5 @@ def reproduce_mnist(
     job = {"experiment": "mnist", "images": images.fingerprint(pixels, digits), "draws": draws, "seed": seed}
     files.reserve(out, job)
     scores = parallel.run(mnist.run_fold, mnist.plan(pixels, digits, draws, seed), workers or -1)
-    results = mnist.Results.gather(list(terminal.track(scores, "Folds", draws * mnist.FOLDS)))
+    results = mnist.MnistResults.gather(list(terminal.track(scores, "Folds", draws * mnist.FOLDS)))
     raise typer.Exit(experiments.publish_mnist(results, job, out))

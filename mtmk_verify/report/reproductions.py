@@ -1,27 +1,29 @@
 """The appendix's experiments as a page, plots, a summary file and terminal tables."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from markupsafe import Markup
 
 from mtmk_verify import files
+from mtmk_verify.exits import Exit
 from mtmk_verify.report import page, plots, terminal
 from mtmk_verify.reproductions import mnist, models, simulation
 from mtmk_verify.reproductions.inference import Conclusion, Interval
 from mtmk_verify.reproductions.simulation import NAMES, NODES, TASK_SETS
 
 
-class Table(NamedTuple):
+class TitledTable(NamedTuple):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
 
 
-def publish_simulation(results: simulation.Results, job: Mapping[str, Any], out: Path) -> int:
+def publish_simulation(results: simulation.SimulationResults, job: Mapping[str, object], out: Path) -> Exit:
     """Write and print the results. Returns the exit status."""
     measures = {
         "error": ("Squared error against the true function", ".4f"),
@@ -35,7 +37,7 @@ def publish_simulation(results: simulation.Results, job: Mapping[str, Any], out:
     }
     header = ["Model", *(f"Task Set {k}" for k in TASK_SETS)]
     tables = [
-        Table(
+        TitledTable(
             title,
             header,
             [[name, *(f"{v:{spec}}" for v in summary[measure][name].values())] for name in NAMES],
@@ -43,7 +45,9 @@ def publish_simulation(results: simulation.Results, job: Mapping[str, Any], out:
         for measure, (title, spec) in measures.items()
     ]
     evidence = [[c.claim, c.task_set, c.verdict, c.evidence] for c in results.conclusions()]
-    tables.append(Table("The paper's conclusions", ["Claim", "Task Set", "Verdict", "Evidence"], evidence))
+    tables.append(
+        TitledTable("The paper's conclusions", ["Claim", "Task Set", "Verdict", "Evidence"], evidence)
+    )
     fits = [
         vars(o.replicate)
         | {"model": o.model, "penalty": o.penalty, "error": o.error, "relative_gap": o.gap}
@@ -59,7 +63,7 @@ def publish_simulation(results: simulation.Results, job: Mapping[str, Any], out:
     return _publish("The simulation of section C", results, tables, figures, choices, summary, job, out)
 
 
-def publish_mnist(results: mnist.Results, job: Mapping[str, Any], out: Path) -> int:
+def publish_mnist(results: mnist.MnistResults, job: Mapping[str, object], out: Path) -> Exit:
     """Write and print the results. Returns the exit status."""
     names = list(mnist.PAPER)
     by_task = {name: [Interval.of(task) for task in results.auroc[name].T] for name in names}
@@ -69,8 +73,8 @@ def publish_mnist(results: mnist.Results, job: Mapping[str, Any], out: Path) -> 
         for t in range(mnist.TASKS)
     ]
     tables = [
-        Table(f"Mean AUROC over {job['draws']} draws", ["Model", "Ours", "Table 4"], overall),
-        Table("AUROC of each task: ours (Table 4)", ["Digit", *names], each),
+        TitledTable(f"Mean AUROC over {job['draws']} draws", ["Model", "Ours", "Table 4"], overall),
+        TitledTable("AUROC of each task: ours (Table 4)", ["Digit", *names], each),
     ]
     summary = {
         "mean_auroc": {name: results.mean(name).mean for name in names},
@@ -102,14 +106,14 @@ def findings(conclusions: Sequence[Conclusion]) -> list[str]:
 
 def _publish(
     title: str,
-    results: simulation.Results | mnist.Results,
-    tables: Sequence[Table],
+    results: simulation.SimulationResults | mnist.MnistResults,
+    tables: Sequence[TitledTable],
     figures: Sequence[Markup],
     choices: Sequence[str],
-    summary: Mapping[str, Any],
-    job: Mapping[str, Any],
+    summary: Mapping[str, object],
+    job: Mapping[str, object],
     out: Path,
-) -> int:
+) -> Exit:
     conclusions, certified = results.conclusions(), results.gap <= models.TOL
     choices = [*choices, *models.CHOICES]
     lines = [
@@ -121,17 +125,28 @@ def _publish(
     ]
     extras = {"conclusions": conclusions, "largest_relative_gap": results.gap, "choices": choices}
     files.write_json(out / "summary.json", {**job, **summary, **extras, "versions": page.versions()})
+    tally = Counter(conclusion.verdict for conclusion in conclusions)
+    answer = (
+        f"Of {len(conclusions)} comparisons that the paper draws, {tally['reproduced']} are reproduced, "
+        f"{tally['contradicted']} contradicted and {tally['unresolved']} unresolved."
+    )
+    data = ["summary.json", *(["fits.json"] if isinstance(results, simulation.SimulationResults) else [])]
     body = page.render("experiments.html", tables=tables, figures=figures, choices=choices)
-    page.write(out / "index.html", title, [page.Section("Results", lines, body)], job["seed"])
+    page.write(
+        out / "index.html",
+        title,
+        [page.Section("Results", lines, body, answer, data)],
+        cast(int, job["seed"]),
+    )
     for table in tables:
         terminal.say(table.title)
         terminal.table(table.header, table.rows)
     for line in [*lines, f"The choices made, and the plots, are in {out / 'index.html'}"]:
         terminal.say(line)
-    return 0 if certified else 3
+    return Exit.OK if certified else Exit.INCONCLUSIVE
 
 
-def _curves(results: simulation.Results, out: Path) -> Markup:
+def _curves(results: simulation.SimulationResults, out: Path) -> Markup:
     figure, axes = plots.panels(len(TASK_SETS), 6, size=(1.8, 1.9), sharex=True, sharey="row")
     for k, row in zip(TASK_SETS, np.reshape(axes, (-1, 6))):
         curves = {name: results.values("curves", k, name)[0] for name in NAMES}
@@ -147,7 +162,7 @@ def _curves(results: simulation.Results, out: Path) -> Markup:
     return plots.publish(figure, caption, out / "curves")
 
 
-def _selection(results: simulation.Results, out: Path) -> Markup:
+def _selection(results: simulation.SimulationResults, out: Path) -> Markup:
     sparse = ["MTMK mix", "MTMK L1", "STMK"]
     figure, axes = plots.panels(1, len(TASK_SETS), size=(3.4, 5.2), sharey=True, sharex=True)
     places = np.arange(len(models.POOL))

@@ -13,7 +13,7 @@ from mtmk_verify.solver.certificate import Certificate, certify, zero_threshold
 from mtmk_verify.solver.kernels import Constant, Gaussian, Linear
 from mtmk_verify.solver.objective import Penalty
 from mtmk_verify.solver.problem import Problem
-from mtmk_verify.solver.solve import METHODS, solve
+from mtmk_verify.solver.solve import METHODS, Method, solve
 
 TRAIN, TOL = 300, 1e-6
 POOL = [Constant(), Linear(), *(Gaussian(0.5, columns=range(8 * i, 8 * i + 8)) for i in range(8))]
@@ -40,7 +40,7 @@ class Run:
         return self.certificate.relative_gap <= TOL
 
 
-def _run(seed: int, case: tuple[str, str]) -> Run:
+def _run(seed: int, case: tuple[str, Method]) -> Run:
     regime, method = case
     X, digit = load_digits(return_X_y=True)
     train, test = np.split(np.random.default_rng(seed).permutation(len(X)), [TRAIN])

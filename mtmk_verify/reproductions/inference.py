@@ -1,10 +1,13 @@
 """Intervals over replicates, and what they say about the paper's conclusions."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
+
+Reproduction = Literal["reproduced", "contradicted", "unresolved"]
 
 
 @dataclass(frozen=True)
@@ -28,12 +31,14 @@ class Interval:
 @dataclass(frozen=True)
 class Conclusion:
     claim: str
-    verdict: str  # "reproduced", "contradicted" or "unresolved"
+    verdict: Reproduction
     evidence: str
     task_set: int | None = None
 
 
 def judge(claim: str, advantage: Interval, evidence: str, task_set: int | None = None) -> Conclusion:
     """The verdict on a claim that `advantage`, a paired difference, is positive."""
-    verdict = "reproduced" if advantage.low > 0 else "contradicted" if advantage.high < 0 else "unresolved"
+    verdict: Reproduction = (
+        "reproduced" if advantage.low > 0 else "contradicted" if advantage.high < 0 else "unresolved"
+    )
     return Conclusion(claim, verdict, evidence, task_set)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import normalize
@@ -14,7 +13,7 @@ from sklearn.svm import SVC
 
 from mtmk_verify.estimators.selection import deal_folds
 from mtmk_verify.reproductions.inference import Conclusion, Interval, judge
-from mtmk_verify.reproductions.models import MODELS, Sample
+from mtmk_verify.reproductions.models import MODELS, TaskData
 
 TASKS, PER_CLASS, FOLDS, INNER_FOLDS = 10, 100, 5, 3
 SLACK = 0.005  # the paper reports one draw, with no interval
@@ -45,16 +44,16 @@ CHOICES = (
 
 
 @dataclass(frozen=True)
-class Fold:
+class OuterFold:
     """One outer fold of one draw."""
 
-    training: Sample
-    test: Sample
+    training: TaskData
+    test: TaskData
     seed: tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Score:
+class FoldScore:
     auroc: dict[str, list[float]]  # for each model, of each task
     gap: float  # the largest relative duality gap of the fits scored
 
@@ -69,34 +68,34 @@ def draw_tasks(digits: NDArray, rng: np.random.Generator) -> list[NDArray]:
     ]
 
 
-def _folds(sample: Sample, count: int, rng: np.random.Generator) -> Iterator[tuple[Sample, Sample]]:
+def _folds(sample: TaskData, count: int, rng: np.random.Generator) -> Iterator[tuple[TaskData, TaskData]]:
     numbers = [deal_folds(y, count, rng) for y in sample.labels]
     for k in range(count):
         yield sample.take([n != k for n in numbers]), sample.take([n == k for n in numbers])
 
 
-def plan(images: NDArray, digits: NDArray, draws: int, seed: int) -> Iterator[Fold]:
+def plan(images: NDArray, digits: NDArray, draws: int, seed: int) -> Iterator[OuterFold]:
     for draw in range(draws):
         rng = np.random.default_rng([seed, draw])
         rows = draw_tasks(digits, rng)
-        sample = Sample(
+        sample = TaskData(
             [normalize(images[r].astype(float)) for r in rows],
             [np.where(digits[r] == t, 1, -1) for t, r in enumerate(rows)],
         )
         for k, (training, test) in enumerate(_folds(sample, FOLDS, rng)):
-            yield Fold(training, test, (seed, draw, k + 1))
+            yield OuterFold(training, test, (seed, draw, k + 1))
 
 
-def _aurocs(test: Sample, decisions: Sequence[NDArray]) -> list[float]:
+def _aurocs(test: TaskData, decisions: Sequence[NDArray]) -> list[float]:
     return [float(roc_auc_score(y, f)) for y, f in zip(test.labels, decisions)]
 
 
-def _baseline(estimator: Any, training: Sample, test: Sample) -> list[float]:
+def _baseline(estimator: BaseEstimator, training: TaskData, test: TaskData) -> list[float]:
     tasks = zip(training.inputs, training.labels, test.inputs)
     return _aurocs(test, [clone(estimator).fit(X, y).decision_function(new) for X, y, new in tasks])
 
 
-def run_fold(fold: Fold) -> Score:
+def run_fold(fold: OuterFold) -> FoldScore:
     inner = list(_folds(fold.training, INNER_FOLDS, np.random.default_rng(fold.seed)))
     auroc = {}
     for name, grid in BASELINES.items():
@@ -105,16 +104,16 @@ def run_fold(fold: Fold) -> Score:
     problem, tuning = fold.training.problem(), [(part.problem(), held_out) for part, held_out in inner]
     fits = {name: MODELS[name].fit(problem, tuning) for name in PAPER if name in MODELS}
     auroc |= {name: _aurocs(fold.test, fit.predict(fold.test.inputs)) for name, fit in fits.items()}
-    return Score(auroc, max(fit.gap for fit in fits.values()))
+    return FoldScore(auroc, max(fit.gap for fit in fits.values()))
 
 
 @dataclass(frozen=True)
-class Results:
+class MnistResults:
     auroc: dict[str, NDArray]  # for each model, shape (draws, tasks): means over the folds
     gap: float
 
     @classmethod
-    def gather(cls, scores: Sequence[Score]) -> "Results":
+    def gather(cls, scores: Sequence[FoldScore]) -> "MnistResults":
         """From the scores of the folds, in the order of `plan`."""
         auroc = {name: np.reshape([s.auroc[name] for s in scores], (-1, FOLDS, TASKS)) for name in PAPER}
         return cls({name: a.mean(axis=1) for name, a in auroc.items()}, max(s.gap for s in scores))

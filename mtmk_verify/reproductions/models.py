@@ -29,21 +29,21 @@ CHOICES = (
 
 
 @dataclass(frozen=True)
-class Sample:
+class TaskData:
     """Inputs and ±1 labels, for each task."""
 
     inputs: Sequence[NDArray]
     labels: Sequence[NDArray]
 
-    def take(self, rows: Sequence[NDArray]) -> "Sample":
-        return Sample([X[r] for X, r in zip(self.inputs, rows)], [y[r] for y, r in zip(self.labels, rows)])
+    def take(self, rows: Sequence[NDArray]) -> "TaskData":
+        return TaskData([X[r] for X, r in zip(self.inputs, rows)], [y[r] for y, r in zip(self.labels, rows)])
 
     def problem(self) -> Problem:
         return Problem.from_data(self.inputs, self.labels, POOL, normalize=False, clip=True)
 
 
 @dataclass(frozen=True)
-class Model:
+class PaperModel:
     paths: Sequence[Sequence[Penalty]]  # the grid searched, each path from strong to weak
     kernels: Sequence[int] = EVERY_KERNEL  # places in POOL
     joint: bool = True  # False: every task is a problem of its own
@@ -54,7 +54,7 @@ class Model:
         spans = [slice(None)] if self.joint else [slice(t, t + 1) for t in tasks]
         return [(span, problem.subset(list(tasks[span]), list(self.kernels))) for span in spans]
 
-    def fit(self, problem: Problem, folds: Sequence[tuple[Problem, Sample]]) -> "Fit":
+    def fit(self, problem: Problem, folds: Sequence[tuple[Problem, TaskData]]) -> "FittedModel":
         """Solve `problem` at the penalty with the best held-out likelihood over `folds`."""
         splits = [
             Split(part, methodcaller("predict", held_out.inputs[span]), held_out.labels[span])
@@ -63,12 +63,14 @@ class Model:
         ]
         losses = {p: loss for path in self.paths for p, loss in zip(path, held_out_losses(splits, path, TOL))}
         penalty = min(losses, key=losses.__getitem__)
-        return Fit(self, penalty, [(span, solve(part, penalty, TOL)) for span, part in self.parts(problem)])
+        return FittedModel(
+            self, penalty, [(span, solve(part, penalty, TOL)) for span, part in self.parts(problem)]
+        )
 
 
 @dataclass(frozen=True)
-class Fit:
-    model: Model
+class FittedModel:
+    model: PaperModel
     penalty: Penalty
     solutions: Sequence[tuple[slice, Solution]]
 
@@ -94,10 +96,10 @@ class Fit:
 
 SINGLE_KERNEL = (POOL.index(Gaussian(1.0)),)  # exp(−|x − y|²)
 MODELS = {
-    "MTMK mix": Model(MIX),
-    "MTMK L1": Model(L1),
-    "MTMK L2": Model(L2),
-    "STMK": Model(L1, joint=False),
-    "MTSK": Model(L2, SINGLE_KERNEL),
-    "STSK": Model(L2, SINGLE_KERNEL, joint=False),
+    "MTMK mix": PaperModel(MIX),
+    "MTMK L1": PaperModel(L1),
+    "MTMK L2": PaperModel(L2),
+    "STMK": PaperModel(L1, joint=False),
+    "MTSK": PaperModel(L2, SINGLE_KERNEL),
+    "STSK": PaperModel(L2, SINGLE_KERNEL, joint=False),
 }

@@ -8,8 +8,8 @@ from numpy.polynomial.polynomial import polyval
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from mtmk_verify.reproductions.inference import Conclusion, Interval, judge
-from mtmk_verify.reproductions.models import L2, MODELS, POOL, TOL, Model, Sample
+from mtmk_verify.reproductions.inference import Conclusion, Interval, Reproduction, judge
+from mtmk_verify.reproductions.models import L2, MODELS, POOL, TOL, PaperModel, TaskData
 from mtmk_verify.solver.kernels import Polynomial
 from mtmk_verify.solver.objective import Penalty
 
@@ -50,7 +50,7 @@ def mean_square(curves: NDArray) -> NDArray:
 
 
 @dataclass(frozen=True)
-class Replicate:
+class SimulatedSet:
     task_set: int
     number: int
     samples: int
@@ -58,10 +58,10 @@ class Replicate:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ReplicateFit:
     """One model's fit to one replicate."""
 
-    replicate: Replicate
+    replicate: SimulatedSet
     model: str
     penalty: Penalty
     objective: float
@@ -90,39 +90,41 @@ class Outcome:
         return float((self.selected == true).all(axis=1).mean())
 
 
-def plan(replicates: int, samples: int, seed: int) -> list[Replicate]:
-    return [Replicate(task_set, i, samples, seed) for i in range(replicates) for task_set in TASK_SETS]
+def plan(replicates: int, samples: int, seed: int) -> list[SimulatedSet]:
+    return [SimulatedSet(task_set, i, samples, seed) for i in range(replicates) for task_set in TASK_SETS]
 
 
-def draw(task_set: int, samples: int, rng: np.random.Generator) -> Sample:
+def draw(task_set: int, samples: int, rng: np.random.Generator) -> TaskData:
     inputs = [rng.uniform(-1, 1, (samples, 1)) for _ in TASK_SETS[task_set]]
     chances = [expit(truth(task_set, X[:, 0])[t]) for t, X in enumerate(inputs)]
-    return Sample(inputs, [np.where(rng.random(samples) < p, 1, -1) for p in chances])
+    return TaskData(inputs, [np.where(rng.random(samples) < p, 1, -1) for p in chances])
 
 
-def run_replicate(job: Replicate) -> list[Outcome]:
+def run_replicate(job: SimulatedSet) -> list[ReplicateFit]:
     rng = np.random.default_rng([job.seed, job.task_set, job.number])
     problem = draw(job.task_set, job.samples, rng).problem()
     tuning = [(problem, draw(job.task_set, job.samples, rng))]
-    models = MODELS | {"ORACLE": Model(L2, true_kernels(job.task_set))}
+    models = MODELS | {"ORACLE": PaperModel(L2, true_kernels(job.task_set))}
     fits = {name: model.fit(problem, tuning) for name, model in models.items()}
     nodes = [NODES[:, None]] * problem.n_tasks
     return [
-        Outcome(job, name, fit.penalty, fit.objective, fit.gap, np.array(fit.predict(nodes)), fit.selected)
+        ReplicateFit(
+            job, name, fit.penalty, fit.objective, fit.gap, np.array(fit.predict(nodes)), fit.selected
+        )
         for name, fit in fits.items()
     ]
 
 
 @dataclass(frozen=True)
-class Results:
-    outcomes: Sequence[Outcome]  # in the order of `plan`
+class SimulationResults:
+    outcomes: Sequence[ReplicateFit]  # in the order of `plan`
 
     @property
     def gap(self) -> float:
         return max(outcome.gap for outcome in self.outcomes)
 
     def values(self, measure: str, task_set: int, model: str) -> NDArray:
-        """An attribute of Outcome, for each replicate."""
+        """An attribute of ReplicateFit, for each replicate."""
         chosen = (o for o in self.outcomes if (o.replicate.task_set, o.model) == (task_set, model))
         return np.array([getattr(outcome, measure) for outcome in chosen])
 
@@ -158,7 +160,9 @@ class Results:
         alike = self.values("penalty", task_set, "STSK") == self.values("penalty", task_set, "MTSK")
         ratios = self.values("objective", task_set, "STSK") / self.values("objective", task_set, "MTSK")
         apart = np.abs(ratios[alike] - 1).max(initial=0)
-        verdict = "unresolved" if not alike.any() else "reproduced" if apart <= 2 * TOL else "contradicted"
+        verdict: Reproduction = (
+            "unresolved" if not alike.any() else "reproduced" if apart <= 2 * TOL else "contradicted"
+        )
         evidence = (
             f"one penalty in {alike.sum()} of {len(alike)} replicates, objectives then {apart:.0e} apart"
         )

@@ -43,7 +43,7 @@ def test_the_error_is_the_integral():
 
 @pytest.fixture(scope="module")
 def outcomes():
-    return {o.model: o for o in simulation.run_replicate(simulation.Replicate(3, 0, 200, 0))}
+    return {o.model: o for o in simulation.run_replicate(simulation.SimulatedSet(3, 0, 200, 0))}
 
 
 def test_all_seven_models_learn_and_only_joint_ones_share_kernels(outcomes):
@@ -62,7 +62,9 @@ def test_planted_results_overturn_the_conclusions(outcomes):
         "STMK": replace(outcomes["STMK"], curves=truth),
         "STSK": replace(outcomes["MTSK"], model="STSK", objective=1.001 * outcomes["MTSK"].objective),
     }
-    verdicts = {c.claim: c.verdict for c in simulation.Results([*planted.values()] * 2)._conclusions(3)}
+    verdicts = {
+        c.claim: c.verdict for c in simulation.SimulationResults([*planted.values()] * 2)._conclusions(3)
+    }
     assert verdicts["MTMK L1 has less error than STMK"] == "contradicted"
     assert verdicts["ORACLE has the least error"] == "contradicted"
     assert verdicts["STSK is the same as MTSK"] == "contradicted"
@@ -116,9 +118,10 @@ def test_on_real_images_every_model_learns_without_seeing_the_test_labels(monkey
 @pytest.mark.parametrize(("gap", "status"), [(1e-7, 0), (1e-2, 3)])
 def test_the_mnist_page_states_what_the_scores_show(gap, status, tmp_path):
     levels = {"LR": 0.8, "SVM": 0.95, "MTSK": 0.8, "STMK": 0.9, "MTMK L1": 0.9}
-    scores = [mnist.Score({name: [v] * 10 for name, v in levels.items()}, gap)] * 10
+    scores = [mnist.FoldScore({name: [v] * 10 for name, v in levels.items()}, gap)] * 10
     assert (
-        experiments.publish_mnist(mnist.Results.gather(scores), {"draws": 2, "seed": 0}, tmp_path) == status
+        experiments.publish_mnist(mnist.MnistResults.gather(scores), {"draws": 2, "seed": 0}, tmp_path)
+        == status
     )
     assert json.loads((tmp_path / "summary.json").read_text())["mean_auroc"] == pytest.approx(levels)
     page = (tmp_path / "index.html").read_text()
