@@ -1,4 +1,4 @@
-"""Time, memory, feature selection and accuracy of SparseKOS: python benchmarks/kos.py [--large]"""
+"""Time, memory, feature selection and accuracy of SparseKOS: python benchmarks/kos.py [--paper] [--large]"""
 
 import sys
 import time
@@ -6,7 +6,7 @@ import tracemalloc
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.datasets import load_breast_cancer, load_wine, make_circles, make_moons
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -24,19 +24,55 @@ def seconds(model: SparseKOS, X: np.ndarray, y: np.ndarray) -> float:
 
 
 def small_ring(seeds: int = 100) -> None:
-    times: dict[str, list[float]] = {"choosing the parameters": [], "lbfgs": [], "linearised": []}
+    times: dict[str, list[float]] = {"choosing the parameters": [], "search": [], "paper": []}
     exact, accuracy = 0, []
     for seed in range(seeds):
         data, model = ring(seed=seed), SparseKOS()
         times["choosing the parameters"].append(seconds(model, *data))
         exact += np.flatnonzero(model.weights_).tolist() == [0, 1]
         accuracy.append(model.score(*ring(1000, seed=seeds + seed)))
-        for method in ("lbfgs", "linearised"):
-            given = SparseKOS(model.sigma2_, model.gamma_, model.lam_, standardize=True, method=method)
-            times[method].append(seconds(given, *data))
+        for tuning in ("search", "paper"):
+            given = SparseKOS(model.sigma2_, model.gamma_, model.lam_, standardize=True, tuning=tuning)
+            times[tuning].append(seconds(given, *data))
     print(f"ring, n=179, p=4: exactly the ring on {exact} of {seeds} seeds, accuracy {np.mean(accuracy):.3f}")
     for name, each in times.items():
         print(f"  {name}: median {1e3 * np.median(each):.0f} ms, slowest {1e3 * max(each):.0f} ms")
+
+
+def cube(rule: Callable, dimension: int = 2) -> Callable:
+    def draw(n: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        X = np.random.default_rng(seed).uniform(-1, 1, (n, dimension))
+        return X, rule(*X.T)
+
+    return draw
+
+
+BOUNDARIES = {
+    "Two rings": lambda n, seed: make_circles(n, noise=0.1, factor=0.5, random_state=seed),
+    "Two moons": lambda n, seed: make_moons(n, noise=0.15, random_state=seed),
+    "Quadrants (XOR)": cube(lambda a, b: a * b > 0),
+    "Sine wave": cube(lambda a, b: b > 0.6 * np.sin(4 * a)),
+    "Ball in three features": cube(lambda a, b, c: a**2 + b**2 + c**2 < 0.95, 3),
+    "3 x 3 chessboard": cube(lambda a, b: (np.floor(1.5 * (a + 1)) + np.floor(1.5 * (b + 1))) % 2 == 0),
+}
+
+
+def among_noise(tuning: str, noises: tuple[int, ...], seeds: range = range(100, 105)) -> None:
+    print(
+        f"tuning={tuning}, 300 rows. Mean (least) accuracy, features kept and seconds, for {noises} of noise:"
+    )
+    for name, draw in BOUNDARIES.items():
+        cells = []
+        for noise in noises:
+            runs = []
+            for seed in seeds:
+                (signal, y), model = draw(2300, seed), SparseKOS(tuning=tuning)
+                X = np.c_[np.random.default_rng([seed, 1]).normal(size=(2300, noise)), signal]
+                took = seconds(model, X[:300], y[:300])
+                runs.append((model.score(X[300:], y[300:]), np.count_nonzero(model.weights_), took))
+            (accuracy, kept, took), least = np.mean(runs, axis=0), min(runs)[0]
+            cells.append(f"{accuracy:.3f} ({least:.3f}) | {kept:.1f} | {took:.1f}")
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def shifted(n: int, p: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
@@ -78,7 +114,10 @@ def real_data() -> None:
 if __name__ == "__main__":
     with threadpool_limits(1):
         small_ring()
+        among_noise("search", (60, 200))
         real_data()
+        if "--paper" in sys.argv:
+            among_noise("paper", (60,))
         if "--large" in sys.argv:
             large(ring, 1000, 20)
             large(ring, 1000, 200)

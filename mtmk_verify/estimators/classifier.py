@@ -1,143 +1,184 @@
 """Multi-task multi-kernel logistic regression as a scikit-learn classifier."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from numbers import Integral
-from typing import Any, Self
+from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import issparse
+import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import BaseCrossValidator, check_cv
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import Tags, check_array, check_random_state, check_scalar, gen_batches
-from sklearn.utils.multiclass import check_classification_targets, type_of_target
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils import Tags, check_consistent_length, check_random_state, check_scalar
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mtmk_verify.errors import InputError, require_memory, unknown
-from mtmk_verify.estimators.nystrom import FeatureMap, FeatureTable
-from mtmk_verify.estimators.selection import deal_folds, held_out_losses
-from mtmk_verify.solver.kernels import Gaussian, KernelFunction, Linear
+from mtmk_verify.errors import InputError, require_memory, unknown, within_memory
+from mtmk_verify.estimators.mtmk import inputs, tuning
+from mtmk_verify.estimators.mtmk.features import FeatureMap, Landmarks
+from mtmk_verify.estimators.mtmk.table import FeatureTable
+from mtmk_verify.estimators.mtmk.targets import ClassWeight, Coding, as_table
+from mtmk_verify.solver.kernels import Gaussian, KernelFunction, Linear, by_position
+from mtmk_verify.solver.linear.threads import blas_threads
 from mtmk_verify.solver.objective import Penalty
 from mtmk_verify.solver.solve import solve
 
 INTERCEPT = 100.0  # the constant feature: at this size the penalty barely touches the intercept
-PATH = np.geomspace(1, 1e-4, 13)  # λ2, as shares of the least value that drops every kernel
 WIDTHS = (0.1, 0.5, 2.5, 12.5)  # the default Gaussians' γ, times the inputs' total variance
-COPIES = 5  # of the features, that a fit holds at once
-ENOUGH_HELD_OUT = 2000  # binary labels; with an integer `cv`, further folds are then skipped
+COPIES = 3  # of the features, that a fit holds at once
+SMALLER = "Lower max_rank, or use fewer rows or kernels."
 
 
 class MTMKClassifier(ClassifierMixin, BaseEstimator):
     """Logistic regressions, one for each task, that share a sparse choice of kernels.
 
     A binary target is one task. Each class of a multiclass target (against the rest) and each column of
-    a multilabel one is a task. Tasks with inputs of their own are stacked in X and named by `tasks`.
+    a multilabel one is a task. Tasks with inputs of their own are stacked in X, and named by `tasks` or
+    by `task_column`.
 
-    Parameters
-    ----------
-    kernels : list of kernels, or None for a linear kernel and four Gaussians scaled to the data
-    lambda1, lambda2, lambda3 : the penalty; lambda2=None chooses it by cross-validated likelihood
-    standardize : whether to give each column mean 0 and variance 1 first
-    cv : number of stratified folds, or a scikit-learn splitter
-    max_rank : kernels are exact up to this many rows; beyond, this many are drawn as landmarks
-    tol : the relative duality gap of the final fit
-    random_state : fixes the folds and the landmarks
+    Args:
+        kernels: A list of kernels, or None for a linear kernel and four Gaussians scaled to the data. With
+            "precomputed", X is a Gram matrix, a list of them, or an array of shape (rows, rows, kernels).
+        lambda1: The penalty on each kernel's empirical norm.
+        lambda2: The penalty on each kernel's RKHS norm. None chooses it by cross-validated likelihood.
+        lambda3: The penalty on the squared RKHS norms.
+        standardize: Whether to give each column mean 0 and variance 1 first.
+        class_weight: "balanced", or a weight for each class. It multiplies `sample_weight`.
+        task_column: The name or position of a column of X that names each row's task. Scorers and
+            `cross_val_predict` then need no `tasks`. The kernels see zeros in that column.
+        cv: A number of stratified folds, a scikit-learn splitter, or a list of (training, held-out) rows.
+        max_rank: Kernels are exact up to this many distinct rows. Beyond it, so many are drawn as landmarks.
+        clip: Whether to set an indefinite kernel's negative eigenvalues to zero. Otherwise it is an error.
+        tol: The relative duality gap of the final fit.
+        random_state: Fixes the folds and the landmarks.
 
-    Attributes
-    ----------
-    classes_, tasks_ : the sorted labels, and the sorted task names (None without `tasks`)
-    kernels_, kernel_norms_ : the pool, and each kernel's RKHS norm over all tasks (0 if unused)
-    penalty_ : the penalty of the final fit
-    cv_lambdas_, cv_losses_ : the λ2 tried and their held-out log loss (empty if λ2 is given)
-    certificate_, converged_ : the final fit's duality gap, and whether it met `tol`
+    Attributes:
+        classes_: The sorted labels. For a multilabel target, the numbers of its columns.
+        tasks_: The sorted task names, or None.
+        kernels_: The pool. For precomputed kernels, their positions.
+        kernel_norms_: Each kernel's RKHS norm over all tasks, which is 0 if it is not used.
+        penalty_: The penalty of the final fit.
+        cv_lambdas_, cv_losses_: The λ2 tried and their held-out log loss. Empty if λ2 is given.
+        certificate_, converged_: The final fit's duality gap, and whether it met `tol`.
     """
 
     def __init__(
         self,
-        kernels: Sequence[KernelFunction] | None = None,
+        kernels: Sequence[KernelFunction] | Literal["precomputed"] | None = None,
         *,
         lambda1: float = 0.0,
         lambda2: float | None = None,
         lambda3: float = 0.0,
         standardize: bool = True,
-        cv: Any = 5,
+        class_weight: ClassWeight = None,
+        task_column: Hashable | None = None,
+        cv: int | BaseCrossValidator | Iterable[tuple[ArrayLike, ArrayLike]] = 5,
         max_rank: int = 300,
+        clip: bool = False,
         tol: float = 1e-6,
-        random_state: Any = 0,
+        random_state: int | np.random.RandomState | None = 0,
     ) -> None:
-        self.kernels = kernels
-        self.lambda1 = lambda1
-        self.lambda2 = lambda2
-        self.lambda3 = lambda3
-        self.standardize = standardize
-        self.cv = cv
-        self.max_rank = max_rank
-        self.tol = tol
-        self.random_state = random_state
+        self.kernels, self.standardize, self.max_rank, self.clip = kernels, standardize, max_rank, clip
+        self.lambda1, self.lambda2, self.lambda3 = lambda1, lambda2, lambda3
+        self.class_weight, self.task_column = class_weight, task_column
+        self.cv, self.tol, self.random_state = cv, tol, random_state
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
+        tags.input_tags.pairwise = self._precomputed
         return tags
 
-    def fit(self, X: ArrayLike, y: ArrayLike, tasks: ArrayLike | None = None) -> Self:
-        """`y` holds a label for each row, or a 0/1 column for each label. `tasks` names each row's task."""
-        check_scalar(self.max_rank, "max_rank", Integral, min_val=2)
-        inputs, target = validate_data(self, X, y, dtype=np.float64, multi_output=True)
-        signs = self._encode(target)
-        self.tasks_ = None if tasks is None else np.unique(_task_names(tasks, len(inputs)))
-        groups = self._groups(tasks, len(inputs))
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        features = self._fit_features(inputs, rng)
+    @property
+    def _precomputed(self) -> bool:
+        return isinstance(self.kernels, str) and self.kernels == "precomputed"
 
-        rows = np.arange(len(inputs))
-        table = FeatureTable(features, signs, groups)
-        problem = table.problem(rows)
-        self.cv_lambdas_ = self.cv_losses_ = np.empty(0)
-        lambda2 = self.lambda2
-        if lambda2 is None:
-            path = table.threshold() * PATH
-            splits = [table.split(*fold) for fold in self._folds(inputs, target, table, rng)]
-            self.cv_losses_ = held_out_losses(splits, [Penalty(self.lambda1, v, self.lambda3) for v in path])
-            self.cv_lambdas_ = path[: len(self.cv_losses_)]
-            lambda2 = float(path[self.cv_losses_.argmin()])
-        self.penalty_ = Penalty(self.lambda1, lambda2, self.lambda3)
-        solution = solve(problem, self.penalty_, tol=self.tol)
-        self._weights = table.weights(solution)
-        self.kernel_norms_ = solution.norms[1:]
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        tasks: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Choose λ2 if it is not given, and fit.
+
+        Args:
+            X: One row for each point.
+            y: A label for each row. Or a column of two values for each label, with NaN where it is missing.
+            tasks: The name of each row's task.
+            sample_weight: A weight of at least 0 for each row. Only the ratios within a task matter.
+            groups: Rows of one group stay together in the folds that choose λ2.
+        """
+        check_scalar(self.max_rank, "max_rank", Integral, min_val=2)
+        target = as_table(y)
+        points, task = self._read(X, tasks, reset=True)
+        check_consistent_length(points, target)
+        self._coding = Coding.of(target)
+        self.classes_, codes = self._coding.classes, self._coding.codes(target)
+        signs = self._coding.signs(codes)
+        weights = self._coding.weigh(
+            codes, inputs.row_weights(sample_weight, len(task)), self.class_weight, task
+        )
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+
+        with blas_threads(len(points)), within_memory(f"Fitting {len(points):,} rows", SMALLER):
+            features = self._fit_features(points, weights.max(axis=1), rng)
+            table = FeatureTable(features, signs, np.broadcast_to(weights, signs.shape), task)
+            self.cv_lambdas_ = self.cv_losses_ = np.empty(0)
+            lambda2, start = self.lambda2, None
+            if lambda2 is None:
+                folds = self._folds(table, points, target, groups, rng)
+                tuned = tuning.tune(table, folds, Penalty(self.lambda1, 1, self.lambda3), rng)
+                self.cv_lambdas_, self.cv_losses_ = tuned.lambdas, tuned.losses
+                lambda2, start = float(tuned.lambdas[tuned.losses.argmin()]), tuned.best
+            self.penalty_ = Penalty(self.lambda1, lambda2, self.lambda3)
+            solution = solve(table.problem(), self.penalty_, tol=self.tol, start=start)
+        self._coefficients, self.kernel_norms_ = table.coefficients(solution), solution.norms[1:]
         self.certificate_, self.converged_ = solution.certificate, solution.converged
         return self
 
-    def decision_function(self, X: ArrayLike, tasks: ArrayLike | None = None) -> NDArray:
-        """Log odds: one for each row if the target is binary, else one for each row and class or label."""
+    def decision_function(self, X: ArrayLike, tasks: ArrayLike | None = None) -> np.ndarray:
+        """Log odds: one for each row if the target is binary, else one for each row and class or label.
+
+        Args:
+            X: One row for each point. For precomputed kernels, their values against the training rows.
+            tasks: The name of each row's task, if `fit` was given such names.
+        """
         check_is_fitted(self)
-        inputs = self._scaler.transform(validate_data(self, X, dtype=np.float64, reset=False))
-        groups = self._groups(tasks, len(inputs))
-        intercepts, *weights = self._weights
-        scores = INTERCEPT * intercepts[groups, 0]
-        for batch in gen_batches(len(inputs), 10_000):
-            for group in np.unique(groups[batch]):
-                rows = batch.start + np.flatnonzero(groups[batch] == group)
-                for m in np.flatnonzero(self.kernel_norms_):
-                    scores[rows] += self._maps[m].combine(inputs[rows], weights[m][group])
+        points, task = self._read(X, tasks, reset=False)
+        points = points if self._precomputed else self._scaler.transform(points)
+        intercepts, *coefficients = self._coefficients
+        scores = INTERCEPT * intercepts[task, 0]
+        for t in np.unique(task):
+            rows = np.flatnonzero(task == t) if task.any() else slice(None)
+            for m in np.flatnonzero(self.kernel_norms_):
+                scores[rows] += self._maps[m](points[rows], coefficients[m][t])
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def predict_proba(self, X: ArrayLike, tasks: ArrayLike | None = None) -> NDArray:
-        """Probabilities. Those of classes are scaled to sum to 1; those of several labels are not."""
+    def predict_proba(self, X: ArrayLike, tasks: ArrayLike | None = None) -> np.ndarray:
+        """Probabilities. Those of classes are scaled to sum to 1; those of several labels are not.
+
+        Args:
+            X: As for `decision_function`.
+            tasks: As for `decision_function`.
+        """
         scores = self.decision_function(X, tasks)
         if scores.ndim == 1:
             return expit(np.column_stack([-scores, scores]))
-        return expit(scores) if self._indicator else softmax(log_expit(scores), axis=1)
+        return expit(scores) if self._coding.multilabel else softmax(log_expit(scores), axis=1)
 
-    def predict(self, X: ArrayLike, tasks: ArrayLike | None = None) -> NDArray:
+    def predict(self, X: ArrayLike, tasks: ArrayLike | None = None) -> np.ndarray:
+        """The likeliest labels, coded as y was.
+
+        Args:
+            X: As for `decision_function`.
+            tasks: As for `decision_function`.
+        """
         scores = self.decision_function(X, tasks)
-        if self._indicator:
-            return (scores > 0).astype(self._indicator)
-        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+        return self._coding.labels(scores.reshape(len(scores), -1))
 
     def score(
         self,
@@ -146,65 +187,102 @@ class MTMKClassifier(ClassifierMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         tasks: ArrayLike | None = None,
     ) -> float:
-        """Accuracy; with several labels, the share of rows that have all of them right."""
-        return float(accuracy_score(y, self.predict(X, tasks), sample_weight=sample_weight))
+        """Accuracy. With several labels, the share of rows that have all their known labels right.
 
-    def _encode(self, y: Any) -> NDArray:
-        """Record the classes, and return a column of ±1 for each binary problem."""
-        check_classification_targets(y)
-        self._indicator = None  # the dtype of a multilabel target
-        if type_of_target(y) == "multilabel-indicator":
-            self.classes_, self._indicator = np.arange(y.shape[1]), y.dtype.str
-            return np.where((y.toarray() if issparse(y) else y) > 0, 1, -1)
-        self.classes_, codes = np.unique(column_or_1d(y, warn=True), return_inverse=True)
-        if len(self.classes_) == 1:
-            raise InputError(f"y has one class, {self.classes_[0]}. A classifier needs at least two.")
-        columns = [1] if len(self.classes_) == 2 else np.arange(len(self.classes_))
-        return np.where(codes[:, None] == columns, 1, -1)
+        Args:
+            X: As for `decision_function`.
+            y: The true labels, coded as in `fit`.
+            sample_weight: A weight for each row.
+            tasks: As for `decision_function`.
+        """
+        predicted = self.predict(X, tasks)
+        if not self._coding.multilabel:
+            return float(accuracy_score(y, predicted, sample_weight=sample_weight))
+        if (truth := as_table(y)).shape != predicted.shape:
+            raise InputError(f"y must have shape {predicted.shape}, not {truth.shape}.")
+        known, codes = ~pd.isna(truth), self._coding.codes(truth)
+        if (strays := truth[known & (codes < 0)]).size:
+            raise InputError(f"y holds the label {strays[0]}, which its column did not have in `fit`.")
+        right = ((codes == self._coding.codes(predicted)) | ~known).all(axis=1)
+        return float(
+            np.average(right, weights=inputs.row_weights(sample_weight, len(right)) * known.any(axis=1))
+        )
 
-    def _groups(self, tasks: ArrayLike | None, rows: int) -> NDArray:
-        """The place in `tasks_` of each row's task."""
-        if (tasks is None) != (self.tasks_ is None):
-            raise InputError("Give `tasks` both when fitting and when predicting, or at neither time.")
-        if tasks is None or self.tasks_ is None:
-            return np.zeros(rows, dtype=int)
-        names = _task_names(tasks, rows)
-        if len(strays := names[~np.isin(names, self.tasks_)]):
-            raise unknown("task", str(strays[0]), map(str, self.tasks_))
-        return np.searchsorted(self.tasks_, names)
-
-    def _fit_features(self, X: NDArray, rng: np.random.Generator) -> list[NDArray]:
-        """Fix the scaling, the pool and the landmarks. Return the intercept's and each kernel's features."""
-        self._scaler = StandardScaler(with_mean=self.standardize, with_std=self.standardize)
-        X = self._scaler.fit_transform(X)
-        spread = float(X.var(axis=0).sum()) or 1.0
-        default = [Linear(), *(Gaussian(width / spread) for width in WIDTHS)]
-        self.kernels_ = default if self.kernels is None else self.kernels
-        if not (isinstance(self.kernels_, Sequence) and self.kernels_ and all(map(callable, self.kernels_))):
+    def _read(self, X: ArrayLike, tasks: ArrayLike | None, reset: bool) -> tuple[np.ndarray, np.ndarray]:
+        """X as an array, and the place in `tasks_` of each row's task."""
+        if self.task_column is not None:
+            if tasks is not None or self._precomputed:
+                raise InputError("task_column cannot be combined with `tasks` or with precomputed kernels.")
+            X, tasks = inputs.take_tasks(X, self.task_column)
+        if self._precomputed:
+            points = inputs.stacked_grams(X, None if reset else (self.n_features_in_, len(self.kernels_)))
+            self.n_features_in_: int = points.shape[1]
+        else:
+            points = validate_data(self, X, dtype=np.float64, reset=reset)
+        names = None if tasks is None else inputs.row_names(tasks, "tasks", len(points))
+        if reset:
+            self.tasks_ = None if names is None else np.unique(names)
+        if (names is None) != (self.tasks_ is None):
             raise InputError(
-                f"`kernels` must be a list such as [Linear(), Gaussian(0.1)], not {self.kernels!r}."
+                "Give `tasks` both when fitting and when predicting, or at neither time. Scorers and "
+                "cross_val_predict cannot pass it on: for those, put the names in X and set task_column."
             )
-        landmarks = X[rng.permutation(len(X))[: self.max_rank]]
-        needed = 8 * COPIES * len(X) * len(landmarks) * len(self.kernels_)
-        require_memory(needed, f"Fitting {len(X):,} rows", "Lower max_rank, or use fewer rows or kernels.")
-        self._maps = [FeatureMap.fit(kernel, landmarks) for kernel in self.kernels_]
+        if names is None or self.tasks_ is None:
+            return points, np.zeros(len(points), dtype=int)
+        if ((task := pd.Index(self.tasks_).get_indexer(names)) < 0).any():
+            raise unknown("task", str(names[task.argmin()]), map(str, self.tasks_))
+        return points, task
+
+    def _fit_features(self, X: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+        """Fix the scaling, the pool and the landmarks. Return the intercept's and each kernel's features."""
+        self.kernels_: Sequence[KernelFunction] | Sequence[int]
+        if self._precomputed:
+            self.kernels_ = list(range(X.shape[2]))
+            landmarks = Landmarks.draw(np.arange(len(X)), weights, self.max_rank, rng)
+        else:
+            landmarks = Landmarks.draw(X, weights, self.max_rank, rng)
+            self._scaler = StandardScaler(with_mean=self.standardize, with_std=self.standardize)
+            X = self._scaler.set_output(transform="default").fit_transform(X, sample_weight=weights)
+            self.kernels_ = self._pool(X, weights)
+        needed = 8 * COPIES * len(X) * len(landmarks.rows) * len(self.kernels_)
+        require_memory(needed, f"Fitting {len(X):,} rows", SMALLER)
+        self._maps = [self._feature_map(kernel, X, landmarks) for kernel in self.kernels_]
         return [np.full((len(X), 1), INTERCEPT), *(feature_map(X) for feature_map in self._maps)]
 
-    def _folds(self, X: NDArray, y: Any, table: FeatureTable, rng: np.random.Generator) -> list[tuple]:
-        """Training and held-out rows."""
-        if not isinstance(self.cv, Integral):
-            return list(check_cv(self.cv, y, classifier=True).split(X, y))
-        folds = check_scalar(self.cv, "cv", Integral, min_val=2)
-        strata = np.unique(np.column_stack([table.groups, table.signs]), axis=0, return_inverse=True)[1]
-        numbers = deal_folds(strata.ravel(), folds, rng)
-        used = min(folds, len(X), math.ceil(folds * ENOUGH_HELD_OUT / table.signs.size))
-        return [(np.flatnonzero(numbers != k), np.flatnonzero(numbers == k)) for k in range(used)]
+    def _pool(self, X: np.ndarray, weights: np.ndarray) -> Sequence[KernelFunction]:
+        if self.kernels is None:
+            squares = np.square(X - np.average(X, axis=0, weights=weights)).sum(axis=1)
+            spread = float(np.average(squares, weights=weights)) if np.ptp(X, axis=0).any() else 1.0
+            return [Linear(), *(Gaussian(width / (spread or 1.0)) for width in WIDTHS)]
+        if not (isinstance(self.kernels, list | tuple) and self.kernels and all(map(callable, self.kernels))):
+            raise InputError(
+                "`kernels` must be a list such as [Linear(), Gaussian(0.1)], or 'precomputed' with the Gram "
+                f"matrices as X, not {self.kernels!r:.100}."
+            )
+        return self.kernels
 
+    def _feature_map(self, kernel: KernelFunction | int, X: np.ndarray, landmarks: Landmarks) -> FeatureMap:
+        try:
+            if isinstance(kernel, int):
+                return FeatureMap.of_matrix(X, kernel, landmarks, self.clip)
+            placed = by_position(kernel, getattr(self, "feature_names_in_", None))
+            return FeatureMap.of_kernel(placed, X, landmarks, self.clip)
+        except InputError as error:
+            raise InputError(f"Kernel {getattr(kernel, '__name__', kernel)}: {error}") from None
 
-def _task_names(tasks: ArrayLike, rows: int) -> NDArray:
-    names = check_array(tasks, dtype=None, ensure_2d=False, input_name="tasks")
-    if names.shape != (rows,):
-        raise InputError(
-            f"`tasks` must name the task of each of the {rows} rows, and has shape {names.shape}."
-        )
-    return names
+    def _folds(
+        self,
+        table: FeatureTable,
+        X: np.ndarray,
+        y: np.ndarray,
+        groups: ArrayLike | None,
+        rng: np.random.Generator,
+    ) -> tuning.Folds:
+        names = None if groups is None else inputs.row_names(groups, "groups", len(X))
+        if self.cv is None or isinstance(self.cv, Integral):
+            count = check_scalar(5 if self.cv is None else self.cv, "cv", Integral, min_val=2)
+            return tuning.stratified_folds(table, count, names, rng)
+        return [
+            (inputs.row_numbers(training, len(X)), inputs.row_numbers(held_out, len(X)))
+            for training, held_out in check_cv(self.cv).split(X, y, names)
+        ]

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,14 +8,22 @@ from scipy.special import expit
 from sklearn.datasets import load_wine, make_circles
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV, KFold, TimeSeriesSplit, cross_val_predict
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    TimeSeriesSplit,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from mtmk_verify.errors import InputError
 from mtmk_verify.estimators.classifier import MTMKClassifier
-from mtmk_verify.solver.kernels import Gaussian, Linear, Sigmoid
+from mtmk_verify.estimators.mtmk import tuning
+from mtmk_verify.solver.kernels import Gaussian, Linear, Matern, Sigmoid
 
 X = np.random.default_rng(0).normal(size=(120, 3))
 Y = np.random.default_rng(1).random(120) < expit(3 * X[:, 0])
@@ -95,6 +105,123 @@ def test_tasks_may_be_tiny_and_have_several_classes():
     assert MTMKClassifier(max_rank=20).fit(X, y, tasks).score(X, y, tasks=tasks) > 0.9
 
 
+LABELS = X > [0, 0.5, 9]  # the last is never positive
+
+
+@pytest.mark.parametrize("pair", [(-1, 1), (1, 2), (0, 2), (-1.0, 1.0), (False, True), ("no", "yes")])
+def test_several_labels_in_any_coding_give_one_fit(pair):
+    plain, coded = (MTMKClassifier(lambda2=0.02).fit(X, y) for y in (LABELS * 1, np.array(pair)[LABELS * 1]))
+    assert np.array_equal(coded.predict_proba(X), plain.predict_proba(X))
+    assert np.array_equal(coded.predict(X), np.array(pair)[plain.predict(X)])
+    assert coded.score(X, np.array(pair)[LABELS * 1]) == plain.score(X, LABELS * 1) > 0.9
+
+
+@pytest.mark.parametrize("dtype", [float, "Int64", "boolean", object])
+def test_a_missing_label_is_left_out_of_its_task_alone(dtype):
+    known = np.arange(120) % 3 > 0
+    y = pd.DataFrame(LABELS[:, :2] * 1).astype(dtype).where(np.c_[known, np.ones(120, bool)])
+    ridge = partial(
+        MTMKClassifier, [Gaussian(0.3)], lambda2=0, lambda3=0.01, tol=1e-12
+    )  # tasks do not interact
+    both = ridge().fit(X, y).decision_function(X)
+    assert both[:, 1] == pytest.approx(ridge().fit(X, LABELS[:, 1]).decision_function(X), abs=1e-4)
+    alone = ridge().fit(X, LABELS[:, 0], sample_weight=known).decision_function(X)
+    assert np.corrcoef(both[:, 0], alone)[0, 1] > 0.998
+    assert MTMKClassifier(max_rank=30).fit(X, y).score(X, y) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("y", "cause"),
+    [
+        (np.c_[Y, np.arange(120) % 3], "Column 1 of y holds 3 values"),
+        (np.c_[Y, np.full(120, np.nan)], "Column 1 of y holds 0 values"),
+        (np.c_[Y * 1, Y + 1, np.ones(120)], "Column 2 of y is always 1"),
+        (np.where(X[:, 1] > 2, np.nan, Y), "NaN"),
+    ],
+)
+def test_doubtful_targets_are_refused(y, cause):
+    with pytest.raises(InputError, match=cause):
+        MTMKClassifier().fit(X, y)
+
+
+def test_weights_are_repeated_rows_and_class_weights_are_row_weights():
+    counts, fit = np.arange(120) % 4, partial(MTMKClassifier, lambda1=0.01, lambda2=0.02, tol=1e-10)
+
+    def scores(model):
+        return pytest.approx(model.decision_function(X), abs=1e-4)
+
+    assert scores(fit().fit(X, Y, sample_weight=counts)) == fit().fit(
+        X.repeat(counts, 0), Y.repeat(counts)
+    ).decision_function(X)
+    assert scores(fit(class_weight={True: 3}).fit(X, Y)) == fit().fit(
+        X, Y, sample_weight=1 + 2 * Y
+    ).decision_function(X)
+    rare = np.arange(120) % 10 == 0
+    assert MTMKClassifier(lambda2=0.5, class_weight="balanced").fit(X, rare).predict_proba(
+        X
+    ) == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("cv", [3, GroupKFold(3)])
+def test_groups_keep_near_copies_from_vouching_for_each_other(cv):
+    rng, groups = np.random.default_rng(0), np.arange(40).repeat(4)
+    inputs, noise = rng.normal(size=(40, 3))[groups] + 0.01 * rng.normal(size=(160, 3)), groups % 2
+    assert MTMKClassifier().fit(inputs, noise).cv_losses_.min() < 0.3
+    assert MTMKClassifier(cv=cv).fit(inputs, noise, groups=groups).cv_losses_.min() > 0.6
+
+
+def test_folds_as_lists_or_masks_under_pandas_output():
+    folds, frame = list(KFold(3).split(X)), pd.DataFrame(X, columns=list("abc"))
+    expected = MTMKClassifier(cv=KFold(3), max_rank=30).fit(X, Y).predict_proba(X)
+    for form in np.ndarray.tolist, lambda rows: np.isin(np.arange(120), rows):
+        with sklearn.config_context(transform_output="pandas"):
+            model = MTMKClassifier(cv=[list(map(form, fold)) for fold in folds], max_rank=30).fit(frame, Y)
+            assert model.predict_proba(frame) == pytest.approx(expected)
+
+
+def test_precomputed_kernels_give_the_fit_of_their_functions():
+    pool, new = [Gaussian(0.3), Matern(0.5, columns=[0])], X[:7] + 1
+    expected = MTMKClassifier(pool, standardize=False, lambda2=0.02).fit(X, Y).predict_proba(new)
+    for layout in list, np.array, np.dstack:
+        model = MTMKClassifier("precomputed", lambda2=0.02).fit(layout([k(X, X) for k in pool]), Y)
+        assert model.predict_proba(layout([k(new, X) for k in pool])) == pytest.approx(expected, abs=1e-5)
+    for grams in pool[0](X, X).astype(np.float32), np.dstack([k(X, X) for k in pool]):
+        assert cross_val_score(MTMKClassifier("precomputed"), grams, Y, scoring="roc_auc", cv=2).mean() > 0.85
+
+
+def test_it_takes_the_kernels_that_a_problem_takes():
+    single = MTMKClassifier([lambda a, b: Gaussian(0.01)(a, b).astype(np.float32)]).fit(X, Y)
+    clipped = MTMKClassifier([Sigmoid(0.1)], clip=True).fit(X, Y)
+    assert min(roc_auc_score(Y, model.decision_function(X)) for model in (single, clipped)) > 0.88
+
+
+def test_a_timestamp_does_not_drown_a_useful_column():
+    inputs = np.c_[1.7e9 + np.arange(120), X[:, 0]]
+    assert MTMKClassifier([Linear()], standardize=False).fit(inputs, Y).score(inputs, Y) > 0.75
+
+
+def test_tasks_in_a_column_reach_scorers_and_columns_have_names():
+    site = np.where(np.arange(120) % 3 == 0, "up", "down")
+    frame, y = pd.DataFrame({"site": site, "a": X[:, 0], "b": X[:, 1]}), (X[:, 0] > 0) == (site == "up")
+    model = MTMKClassifier([Gaussian(0.5, columns=[name]) for name in "ab"], task_column="site", lambda2=0.05)
+    assert cross_val_score(model, frame, y, scoring="roc_auc", cv=2).mean() > 0.95
+    assert np.mean(cross_val_predict(model, frame, y, cv=2) == y) > 0.9
+    plain = MTMKClassifier([Gaussian(0.5, columns=[j]) for j in (0, 1)], lambda2=0.05).fit(X, y, tasks=site)
+    assert model.fit(frame, y).predict_proba(frame) == pytest.approx(plain.predict_proba(X, site), abs=1e-4)
+    assert list(frame["site"]) == list(site)
+    with pytest.raises(InputError, match="Did you mean 'a'"):
+        model.set_params(kernels=[Linear(columns="aa")]).fit(frame, y)
+
+
+def test_a_pilot_on_a_subsample_skips_the_top_of_the_path_and_loses_nothing(monkeypatch):
+    inputs, ring = make_circles(1500, noise=0.15, factor=0.5, random_state=0)
+    whole = MTMKClassifier(max_rank=30).fit(inputs, ring)
+    monkeypatch.setattr(tuning, "PILOT_ROWS", 200)
+    piloted = MTMKClassifier(max_rank=30).fit(inputs, ring)
+    assert piloted.cv_lambdas_[0] < whole.cv_lambdas_[0] / 10 and piloted.converged_
+    assert piloted.cv_losses_.min() < 1.03 * whole.cv_losses_.min()
+
+
 def test_a_pipeline_with_a_splitter_and_every_penalty():
     model = MTMKClassifier(lambda1=0.01, lambda3=1e-3, cv=TimeSeriesSplit(2), max_rank=20)
     chances = cross_val_predict(make_pipeline(StandardScaler(), model), X, Y, cv=2, method="predict_proba")
@@ -111,7 +238,16 @@ def test_a_pipeline_with_a_splitter_and_every_penalty():
         ({"lambda2": 0.0}, "lambda3"),
         ({"cv": 1}, "cv"),
         ({"cv": [(np.arange(120), np.arange(0))]}, "hold out"),
+        ({"cv": [([0, 1], [500])]}, "positions"),
+        ({"cv": GroupKFold(2)}, "groups"),
         ({"max_rank": 0}, "max_rank"),
+        ({"kernels": [lambda a, b: a @ b.T + a[:, :1]]}, "not symmetric"),
+        ({"kernels": [lambda a, b: a]}, "shape"),
+        ({"kernels": [Linear(columns="age")]}, "no column names"),
+        ({"kernels": "precomputed"}, "a column for each training row"),
+        ({"class_weight": "balance"}, "class_weight"),
+        ({"class_weight": {True: -1}}, "negative"),
+        ({"task_column": "site"}, "task_column"),
     ],
 )
 def test_bad_settings_are_named(settings, cause):

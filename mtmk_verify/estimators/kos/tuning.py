@@ -60,6 +60,9 @@ def choose_parameters(
         return sigma2, gamma, lam
     found, rows = descent.found, distinct_rows(X, y)
 
+    def problem(sigma2: float, gamma: float, lam: float = 0) -> KOSProblem:
+        return KOSProblem(X, y, sigma2, gamma, lam)
+
     def cost(problem: KOSProblem, w: np.ndarray) -> float:
         K, strays = problem.kernel(w)[np.ix_(rows, rows)], w[found.v == 0].any()
         return held_out_cost(K, scores(y[rows]), len(X) * problem.gamma, w) + STRAY * strays
@@ -69,14 +72,14 @@ def choose_parameters(
     gammas = [share * found.ridge / len(X) for share in RIDGE_SHARES] if gamma is None else [gamma]
 
     settings = list(product(sigmas, gammas))
-    ranked = sorted(settings, key=lambda pair: cost(KOSProblem(X, y, *pair, lam=0), found.v / sharpest))
+    ranked = sorted(settings, key=lambda pair: cost(problem(*pair), found.v / sharpest))
     problems = [
-        KOSProblem(X, y, *pair, lam=each)
+        problem(*pair, each)
         for pair in dict.fromkeys([settings[0], *ranked[:SHORTLIST]])
-        for each in (_lambdas(KOSProblem(X, y, *pair, lam=0), descent) if lam is None else [lam])
+        for each in (_lambdas(problem(*pair), descent) if lam is None else [lam])
     ]
     rough = replace(descent, tol=ROUGH_TOL, max_iter=ROUGH_ITERATIONS)
-    hopes = [cost(problem, rough.from_found(problem).weights) for problem in problems]
+    hopes = [cost(each, rough.from_found(each).weights) for each in problems]
     best, least = problems[0], np.inf
     for at in np.argsort(hopes, kind="stable"):
         if least <= hopes[at] + 1:
