@@ -9,6 +9,7 @@ from cvxpy_solver import spectrum
 from group_lasso import design
 from scipy.special import expit
 
+from mtmk_verify import Penalty, Problem, solve
 from mtmk_verify.audit.own import kos, mtmk
 from mtmk_verify.solver.kos import KOSProblem, lasso_step
 
@@ -25,14 +26,30 @@ def bug(cause, model="mtmk"):
     return register
 
 
-def conic(grams, labels, l1, l2, l3, *, weight=lambda n: 1 / n, power=1, by_size=False):
+def logistic(margin):
+    return cp.logistic(-margin)
+
+
+def conic(
+    grams,
+    labels,
+    l1,
+    l2,
+    l3,
+    *,
+    weight=lambda n: 1 / n,
+    power=1,
+    by_size=False,
+    loss=logistic,
+    intercept=False,
+):
     """The problem in CVXPY, with the parts open that a change of λ cannot imitate."""
     spectra = [[spectrum(gram) for gram in task] for task in grams]
     betas = [[cp.Variable(len(mu)) for mu, _ in task] for task in spectra]
     total = 0
     for y, task, row in zip(labels, spectra, betas):
         f = sum((U * np.sqrt(mu)) @ beta for (mu, U), beta in zip(task, row))
-        total += weight(len(y)) * cp.sum(cp.logistic(-cp.multiply(y, f)))
+        total += weight(len(y)) * cp.sum(loss(cp.multiply(y, f + cp.Variable() if intercept else f)))
     for kernel, column in zip(zip(*spectra), zip(*betas)):
         beta, D = cp.hstack(column), np.concatenate([np.sqrt(mu**power / len(U)) for mu, U in kernel])
         size = beta.size if by_size else 1
@@ -191,7 +208,7 @@ def stacks_tasks(grams, labels, *lambdas):
     return mtmk(np.array(grams), np.array(labels), *lambdas)
 
 
-@bug(None)
+@bug("normalise the kernels")
 def normalises_in_place(grams, labels, *lambdas):
     """It changes its inputs, and answers for the changed ones."""
     for gram in (gram for task in grams for gram in task):
@@ -214,7 +231,7 @@ def needs_cholesky(grams, labels, *lambdas):
     return mtmk([[L @ L.T for L in task] for task in factors], labels, *lambdas)
 
 
-@bug(None)
+@bug("four decimals")
 def four_decimals(*problem):
     """Only with large kernels: the answer goes through a file in the format "%.4f"."""
     return [alpha.round(4) for alpha in mtmk(*problem)]
@@ -225,6 +242,117 @@ def transposed(*problem):
     return [alpha.T for alpha in mtmk(*problem)]
 
 
+def each(change, grams):
+    return [[change(K) for K in task] for task in grams]
+
+
+def on_kernels(used, grams, labels, *lambdas):
+    """The solution when only these kernels may be used."""
+    kept = [[K * (m in used) for m, K in enumerate(task)] for task in grams]
+    return mtmk(kept, labels, *lambdas)
+
+
+def scores(grams, labels):
+    """The size of each kernel's gradient at zero."""
+    squares = [[y @ K @ y / (2 * len(y)) ** 2 for K in task] for task, y in zip(grams, labels)]
+    return np.sqrt(np.sum(squares, axis=0).clip(0))
+
+
+@bug("λ2 off by a factor of 20.")
+def twenty_times_lambda2(grams, labels, l1, l2, l3):
+    return mtmk(grams, labels, l1, 20 * l2, l3)
+
+
+@bug("λ2 off by a factor of √M")
+def lambda2_grows_with_kernels(grams, labels, l1, l2, l3):
+    return mtmk(grams, labels, l1, l2 * len(grams[0]) ** 0.5, l3)
+
+
+@bug("jitter of 1e-06")
+def jitter(grams, *rest):
+    return mtmk(each(lambda K: K + 1e-6 * np.eye(len(K)), grams), *rest)
+
+
+@bug("jitter of 1e-06")
+def relative_jitter(grams, *rest):
+    return mtmk(each(lambda K: K + 1e-6 * K.trace() / len(K) * np.eye(len(K)), grams), *rest)
+
+
+@bug("ridge term")
+def hidden_ridge(grams, labels, l1, l2, l3):
+    return mtmk(grams, labels, l1, l2, l3 + 1e-6)
+
+
+@bug("centre the kernels")
+def centres_kernels(grams, *rest):
+    def centred(K):
+        C = np.eye(len(K)) - 1 / len(K)
+        return C @ K @ C
+
+    return mtmk(each(centred, grams), *rest, tol=1e-8)
+
+
+@bug("intercept")
+def drops_its_intercept(*problem):
+    return conic(*problem, intercept=True)
+
+
+@bug("squared loss")
+def squared_loss(*problem):
+    return conic(*problem, loss=lambda margin: cp.square(1 - margin))
+
+
+@bug("the hinge loss")
+def hinge_loss(*problem):
+    return conic(*problem, loss=lambda margin: cp.pos(1 - margin))
+
+
+@bug("leave out kernels")
+def unchecked_strong_rule(grams, labels, l1, l2, l3):
+    """Only where a kernel helps beside another."""
+    score = scores(grams, labels)
+    return on_kernels(np.flatnonzero(score >= 2 * l2 - score.max()), grams, labels, l1, l2, l3)
+
+
+@bug("leave out kernels")
+def five_kernels_at_most(grams, labels, *lambdas):
+    return on_kernels(np.argsort(-scores(grams, labels))[:5], grams, labels, *lambdas)
+
+
+_active_sets = {}
+
+
+@bug("keeps state")
+def remembers_its_active_set(grams, labels, *lambdas):
+    """Only when the same data come again."""
+    key = b"".join(K.tobytes() for task in grams for K in task)
+    alpha = on_kernels(_active_sets.get(key, range(len(grams[0]))), grams, labels, *lambdas)
+    _active_sets[key] = np.flatnonzero(sum(np.abs(a).sum(axis=1) for a in alpha))
+    return alpha
+
+
+@bug("last rows")
+def drops_the_last_batch(grams, labels, *lambdas):
+    """Only with more than 64 rows."""
+    weights = [np.arange(len(y)) < (len(y) // 64 * 64 or len(y)) for y in labels]
+    return solve(Problem(grams, labels, weights=weights), Penalty(*lambdas)).alpha
+
+
+@bug(None)
+def rank_100_at_most(grams, *rest):
+    def truncated(K):
+        mu, U = np.linalg.eigh(K)
+        return K if len(K) <= 100 else (U[:, -100:] * mu[-100:].clip(0)) @ U[:, -100:].T
+
+    return mtmk(each(truncated, grams), *rest)
+
+
+@bug(None)
+def sixteen_tasks_at_a_time(grams, labels, *lambdas):
+    starts = range(0, len(labels), 16)
+    return [a for t in starts for a in mtmk(grams[t : t + 16], labels[t : t + 16], *lambdas)]
+
+
 @bug("collapse to zero", "sparse-kos")
 def kos_starts_at_zero(X, *rest):
     return kos(X, *rest, start=np.zeros(X.shape[1]))
@@ -233,6 +361,21 @@ def kos_starts_at_zero(X, *rest):
 @bug("factor of 2", "sparse-kos")
 def kos_double_lambda(X, y, sigma2, gamma, lam):
     return kos(X, y, sigma2, gamma, 2 * lam)
+
+
+@bug("λ off by a factor of 20.", "sparse-kos")
+def kos_twenty_lambda(X, y, sigma2, gamma, lam):
+    return kos(X, y, sigma2, gamma, 20 * lam)
+
+
+@bug("sigma2 off by a factor of 2.", "sparse-kos")
+def kos_two_sigma_squared(X, y, sigma2, gamma, lam):
+    return kos(X, y, 2 * sigma2, gamma, lam)
+
+
+@bug("gamma off by a factor of 1/n", "sparse-kos")
+def kos_gamma_without_n(X, y, sigma2, gamma, lam):
+    return kos(X, y, sigma2, gamma / len(y), lam)
 
 
 @bug(None, "sparse-kos")

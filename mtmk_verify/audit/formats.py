@@ -1,5 +1,6 @@
 """Problem and answer files, in JSON or NumPy's .npz."""
 
+import difflib
 import hashlib
 import json
 import re
@@ -8,141 +9,132 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, Field
 
 from mtmk_verify import files
-from mtmk_verify.audit.kos import KOSCase
-from mtmk_verify.audit.mtmk import MTMKCase
-from mtmk_verify.audit.verdict import Audit, Case, Trial
-from mtmk_verify.errors import InputError, require_memory, unknown
+from mtmk_verify.audit import models, rounding
+from mtmk_verify.audit.interface import Instance, Model
+from mtmk_verify.audit.problems.shapes import scalar
+from mtmk_verify.audit.verdict import Audit, Trial
+from mtmk_verify.errors import InputError, require_memory
 from mtmk_verify.external.worker import plain
 
-ARGUMENTS = {
-    "mtmk": ("grams", "labels", "lambda1", "lambda2", "lambda3"),
-    "sparse-kos": ("X", "y", "sigma2", "gamma", "lambda"),
-}
-ANSWER = {"mtmk": "alpha", "sparse-kos": "weights"}
-
-
-def _scalar(value: Any) -> Any:
-    """R writes a scalar as a list of one."""
-    value = value.tolist() if isinstance(value, np.ndarray) else value
-    return value[0] if isinstance(value, list) and len(value) == 1 else value
-
-
-def _vector(value: Any) -> Any:
-    """R can also write a list of one as a scalar."""
-    return value if np.iterable(value) and not isinstance(value, str) else [value]
-
-
-Number = Annotated[float, Field(strict=True), BeforeValidator(_scalar)]
-
-
-class _MTMKFile(BaseModel, extra="forbid"):
-    model: Literal["mtmk"]
-    grams: Any
-    labels: Any
-    lambda1: Number = 0.0
-    lambda2: Number = 0.0
-    lambda3: Number = 0.0
-    clip: Annotated[bool, BeforeValidator(_scalar)] = False
-
-    def case(self) -> Case:
-        grams = [[_matrix(gram) for gram in _vector(task)] for task in _vector(self.grams)]
-        labels = [_vector(y) for y in _vector(self.labels)]
-        return MTMKCase(grams, labels, self.lambda1, self.lambda2, self.lambda3, clip=self.clip)
-
-
-def _matrix(value: Any) -> Any:
-    return value if isinstance(value, np.ndarray) else [_vector(row) for row in _vector(value)]
-
-
-class _KOSFile(BaseModel, extra="forbid"):
-    model: Literal["sparse-kos"]
-    X: Any
-    y: Any
-    sigma2: Number
-    gamma: Number
-    lam: Number = Field(alias="lambda")
-
-    def case(self) -> Case:
-        return KOSCase(_matrix(self.X), self.y, self.sigma2, self.gamma, self.lam)
-
-
-_FILES: dict[str, type[_MTMKFile | _KOSFile]] = {"mtmk": _MTMKFile, "sparse-kos": _KOSFile}
 Source = str | Path | Mapping[str, Any]
+ORIGIN = "defined_in"  # marks a saved problem of a user's model, whose name a shipped model may share
 
 
 def _read_npz(path: Path) -> dict[str, Any]:
-    """The arrays in a .npz file, with NAME_0, NAME_1, ... gathered into the list NAME."""
+    """The arrays in a .npz file."""
     try:
         with zipfile.ZipFile(path) as archive:
             require_memory(
                 4 * sum(i.file_size for i in archive.infolist()), f"{path}", "Audit a smaller one."
             )
         with np.load(path, allow_pickle=False) as archive:
-            arrays = dict(archive)
+            return dict(archive)
     except (OSError, ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
         hint = " Save task t's array as NAME_t, such as alpha_0." if "allow_pickle" in str(error) else ""
         raise InputError(f"Cannot read {path}: {error}.{hint}") from error
-    for name in {key[:-2] for key in arrays if key.endswith("_0")} - set(arrays):
-        count = sum(bool(re.fullmatch(rf"{re.escape(name)}_\d+", key)) for key in arrays)
-        try:
-            arrays[name] = [arrays.pop(f"{name}_{t}") for t in range(count)]
-        except KeyError as key:
-            raise InputError(f"{path} has no array {key}; the numbers must run from 0 with no gap.") from None
-    return arrays
 
 
 def _read(source: Source) -> dict[str, Any]:
     if isinstance(source, Mapping):
-        return dict(source)
+        return {key: value for key, value in source.items() if key != "format_version"}
     return _read_npz(Path(source)) if Path(source).suffix.lower() == ".npz" else files.read(Path(source))
 
 
-def read_problem(source: Source) -> Case:
-    name = "The problem" if isinstance(source, Mapping) else source
+def _gather(table: dict[str, Any], names: tuple[str, ...], source: object) -> None:
+    """Put NAME_0, NAME_1, ... into the list NAME, for each of the names that the table lacks."""
+    for name in (name for name in names if name not in table and f"{name}_0" in table):
+        count = sum(bool(re.fullmatch(rf"{re.escape(name)}_\d+", key)) for key in table)
+        try:
+            table[name] = [table.pop(f"{name}_{t}") for t in range(count)]
+        except KeyError as key:
+            raise InputError(
+                f"{source} has no array {key}; the numbers must run from 0 with no gap."
+            ) from None
+
+
+def read_problem(source: Source, model: Model | None = None) -> tuple[Model, Instance]:
+    """The problem in a file or a dictionary, and its model: the one given, or else the one that it names."""
     table = _read(source)
-    if table.keys() & ANSWER.values():
-        raise InputError(f"{name} holds an answer. Give the problem first and the answer second.")
-    model = str(_scalar(table.get("model", "sparse-kos" if "X" in table else "mtmk"))).strip().lower()
-    if model not in _FILES:
-        raise InputError(f"{name}: {unknown('model', model, _FILES)}")
-    contents = files.validate(_FILES[model], table | {"model": model}, name)
     try:
-        return contents.case()
+        model = _model(table, model)
+        _gather(table, model.arguments, "It")
+        _check_keys(table, model)
+        values = model.supply.conform({**model.supply.defaults, **table})
+        return model, model.pose({name: values[name] for name in model.arguments} | dict(values))
     except InputError as error:
-        raise InputError(f"{name}: {error}") from error
+        name = "The problem" if isinstance(source, Mapping) else source
+        hint = f" {rounding.hint('matrices')}" if "indefinite" in str(error) and rounding.shows(table) else ""
+        raise InputError(f"{name}: {error}{hint}") from error
 
 
-def read_answer(source: Source, model: str) -> Any:
-    """The answer in a file, unchecked. Its other keys, such as a solver's own statistics, are ignored."""
-    table, key = _read(source), ANSWER[model]
-    if key not in table and "arr" in table:  # np.savez(path, *alpha) or np.savez(path, answer)
-        return table["arr"][0] if len(table["arr"]) == 1 else table["arr"]
-    if key not in table:
-        name = "The answer" if isinstance(source, Mapping) else source
+def _model(table: dict[str, Any], given: Model | None) -> Model:
+    """A file can name only a shipped model, since data never runs code."""
+    name = scalar(table.pop("model"), "model", str).strip() if "model" in table else None
+    if (origin := table.pop(ORIGIN, None)) and not given:
+        raise InputError(f"its model is defined in {origin}. Give that with --model FILE.py:NAME.")
+    if given and name is not None and name.lower() != given.name.lower():
+        raise InputError(f"it is of model {name}, not {given.name}.")
+    return given or models.find(name.lower() if name else "sparse-kos" if "X" in table else "mtmk")
+
+
+def _check_keys(table: Mapping[str, Any], model: Model) -> None:
+    valid = list(dict.fromkeys(["model", *model.arguments, *model.supply.defaults]))
+    keys = f"A problem of model {model.name} has the keys {', '.join(valid)}."
+    missing = [name for name in model.arguments if name not in table and name not in model.supply.defaults]
+    if stray := next((key for key in table if key not in valid), None):
+        if missing and not table.keys() & set(model.arguments):
+            raise InputError(f"it has none of the keys. Give the problem first and the answer second. {keys}")
+        guess = "".join(f" Did you mean {near!r}?" for near in difflib.get_close_matches(stray, valid, n=1))
+        raise InputError(f"Unknown key {stray!r}.{guess} {keys}")
+    if missing:
+        raise InputError(f"{missing[0]} is missing. {keys}")
+
+
+def read_answer(source: Source, case: Instance) -> Mapping[str, Any]:
+    """The table in an answer file. It has the model's variables, unchecked, and may have other keys."""
+    table, name = _read(source), "The answer" if isinstance(source, Mapping) else source
+    _gather(table, (*case.keys, "arr"), name)
+    if len(case.keys) == 1 and set(table) == {"arr"}:  # np.savez(path, *alpha) or np.savez(path, answer)
+        return {case.keys[0]: table["arr"][0] if len(table["arr"]) == 1 else table["arr"]}
+    if missing := [key for key in case.keys if not any(key == each.partition("[")[0] for each in table)]:
         found = ", ".join(map(repr, list(table)[:10])) or "none"
-        raise InputError(f"{name} has no key {key!r}, which a {model} answer needs. Its keys: {found}.")
-    return table[key]
+        raise InputError(f"{name} has no key {missing[0]!r}, which an answer needs. Its keys: {found}.")
+    return table
 
 
-def save(trial: Trial, out: Path) -> Path:
-    """Write the problem and both answers to a folder named for its contents, so that none is replaced."""
-    case, key = trial.case, ANSWER[trial.case.model]
-    scored = trial.judgement.objective is not None
-    tables = {
-        "problem": {"model": case.model, **dict(zip(ARGUMENTS[case.model], plain(case.arguments)))},
-        "reference": {key: plain(case.best(case.read(trial.answer) if scored else None))},
-    }
+def evidence(model: Model, trial: Trial) -> dict[str, Mapping[str, Any]]:
+    """By file name: the problem, both answers, and the problems that the solver was given just before."""
+
+    def problem(case: Instance) -> Mapping[str, Any]:
+        origin = {ORIGIN: Path(model.origin).name} if model.origin else {}
+        return {"model": model.name, **origin, **plain(case.values)}
+
+    case, clue = trial.case, trial.clue
+    tables = {"problem.json": problem(case)}
+    if best := case.best(clue and clue.unknowns):
+        tables["reference.json"] = plain(best)
     if trial.answer is not None:
-        tables["answer"] = {key: trial.answer}
-    folder = out / hashlib.sha256(json.dumps(tables).encode()).hexdigest()[:8]
+        answer = trial.answer if isinstance(trial.answer, Mapping) else {case.keys[0]: trial.answer}
+        tables["answer.json"] = plain(answer)
+    return tables | {f"earlier-{k}.json": problem(each) for k, each in enumerate(trial.earlier, 1)}
+
+
+def digest(value: object) -> str:
+    """A short name for some contents, so that other contents never replace them."""
+    return hashlib.sha256(json.dumps(value, default=str).encode()).hexdigest()[:8]
+
+
+def save(model: Model, trial: Trial, out: Path) -> Path:
+    """Write the evidence to a folder named for its contents."""
+    tables = evidence(model, trial)
+    folder = out / digest(tables)
     for name, table in tables.items():
-        files.write_json(folder / f"{name}.json", table)
+        files.write_json(folder / name, table)
     return folder
 
 
@@ -150,25 +142,14 @@ def summary(audit: Audit) -> dict[str, Any]:
     """The audit as a table for JSON."""
 
     def row(trial: Trial) -> dict[str, Any]:
-        return {"kind": trial.kind, "regime": trial.regime, "problem": str(trial.case)} | asdict(
-            trial.judgement
-        )
+        place = {"kind": trial.kind, "regime": trial.regime, "problem": str(trial.case)}
+        return place | asdict(trial.judgement)
 
-    case = audit.trials[0].case
-    names = (
-        "verdict",
-        "diagnosis",
-        "reason",
-        "tolerance",
-        "seed",
-        "passed_kinds",
-        "declined",
-        "saved",
-        "rerun",
-    )
-    return {name: getattr(audit, name) for name in names} | {
-        "model": case.model,
-        "note": case.caveat,
+    names = "verdict diagnosis reason tolerance seed passed_kinds declined sizes left_out saved rerun"
+    return {name: getattr(audit, name) for name in names.split()} | {
+        "model": audit.model.name,
+        "objective": audit.model.objective,
+        "note": " ".join(audit.notes) or None,
         "decisive": audit.decisive and row(audit.decisive),
         "trials": [row(trial) for trial in audit.trials],
     }

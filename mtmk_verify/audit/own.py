@@ -4,25 +4,30 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from mtmk_verify.audit.run import audit_solver
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mtmk_verify.audit.run import TOLERANCE, audit_solver
 from mtmk_verify.audit.verdict import Audit
 from mtmk_verify.solver.kos.weights import KOSProblem, fit_weights
 from mtmk_verify.solver.objective import Penalty
-from mtmk_verify.solver.problem import Problem
+from mtmk_verify.solver.problem import ByTask, Problem
 from mtmk_verify.solver.solve import solve
 
 
-def mtmk(grams: Any, labels: Any, *lambdas: float, **options: Any) -> Any:
-    return solve(Problem(grams, labels), Penalty(*lambdas), **options).alpha
+def mtmk(
+    grams: Any, labels: ByTask, lambda1: float, lambda2: float, lambda3: float, **options: Any
+) -> list[np.ndarray]:
+    return solve(Problem(grams, labels), Penalty(lambda1, lambda2, lambda3), **options).alpha
 
 
-def kos(X: Any, y: Any, sigma2: float, gamma: float, lam: float, **options: Any) -> Any:
+def kos(X: ArrayLike, y: ArrayLike, sigma2: float, gamma: float, lam: float, **options: Any) -> np.ndarray:
     return fit_weights(KOSProblem(X, y, sigma2, gamma, lam), **options).weights
 
 
 SOLVERS = {
     "MTMK, Newton": ("mtmk", partial(mtmk, method="newton")),
-    "MTMK, block descent (Algorithm 1)": ("mtmk", partial(mtmk, method="bcgd")),
+    "MTMK, block descent (Algorithm 1)": ("mtmk", partial(mtmk, method="bcgd", tol=TOLERANCE / 2)),
     "sparse KOS, L-BFGS-B": ("sparse-kos", partial(kos, method="lbfgs")),
     "sparse KOS, linearised steps": ("sparse-kos", partial(kos, method="linearised")),
 }

@@ -1,87 +1,164 @@
-"""Hypothesis looks for a problem on which a solver fails, and shrinks it."""
+"""Put each family's problems to a solver, and find the smallest failure that still shows its cause."""
 
-import json
 import math
-from collections.abc import Callable
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
-from random import Random
 from typing import Any
 
-from hypothesis import Phase, Verbosity, find, reject, settings
-from hypothesis.errors import NoSuchExample
+import numpy as np
 
-from mtmk_verify.audit.problems import RECIPES, Cell, Recipe
-from mtmk_verify.audit.verdict import Case, Trial, attempt
-from mtmk_verify.external.worker import plain
+from mtmk_verify.audit.fitting import LEAST_COORDINATES
+from mtmk_verify.audit.interface import Instance, Model, Obstacle
+from mtmk_verify.audit.problems.families import Family, Specimen
+from mtmk_verify.audit.rule import Judgement
+from mtmk_verify.audit.verdict import Trial
+from mtmk_verify.external.solvers import HangError, PythonFile, Solver, SolverError
 
-SHRINK_CALLS = 40  # most solver calls spent on making a failure smaller
+REDRAWS = 4  # most draws for each problem that is wanted, where some must be left out
+DECLINED_KINDS = 3  # a regime is dropped once the solver has declined this many kinds, and answered none
+ENOUGH_FAILURES = 20  # after these the slow kinds of problem would add nothing
 HANGS = 2  # each costs the whole time limit, so the search ends after this many
+SHRINK_CALLS = 40  # most solver calls spent on making a failure smaller
+CLEAR = 10  # a failure by this many tolerances is beyond any solver's stopping rule
+NUDGE = 1 + 2.0**-30  # changes no verdict, but defeats a cache that is keyed by the data
 
 
-class _Escape(BaseException):
-    """Carries an error, such as a file that cannot be imported, past Hypothesis, which would shrink it."""
+def attempt(solver: Solver, case: Instance, tol: float, family: Family | None = None) -> Trial:
+    """One call of the solver, judged."""
+    try:
+        answer = solver(*case.arguments)
+    except NotImplementedError as error:
+        return Trial(
+            case, None, Judgement("declined", "The solver declined this problem.", output=str(error)), family
+        )
+    except SolverError as error:
+        hang = isinstance(error, HangError)
+        judgement = Judgement("fail", str(error), "hang" if hang else "crash", output=error.output)
+        if hang and family and family.demanding:
+            reason = f"{error} A correct solver may be slow on this one: raise --timeout, or lower --sizes."
+            judgement = replace(judgement, verdict="inconclusive", reason=reason)
+        return Trial(case, None, judgement, family)
+    return Trial(case, answer, case.judge(answer, tol), family)
 
 
-class Search:
-    """The trials of one solver, a cell at a time, and the smallest form of its first failure."""
+class Exploration:
+    """The trials of one solver, a family at a time."""
 
-    def __init__(self, solver: Callable[..., Any], tol: float, examples: int, seed: int) -> None:
-        self.solver, self.tol, self.examples, self.seed = solver, tol, examples, seed
+    def __init__(self, model: Model, solver: Solver, tol: float, examples: int, seed: int) -> None:
+        self.model, self.solver, self.tol, self.examples, self.seed = model, solver, tol, examples, seed
         self.trials: list[Trial] = []
-        self.smallest: Trial | None = None
+        self.left_out: Counter[Obstacle] = Counter()
+        self.cut_short = False  # whether slow kinds were skipped after many failures
+        self._specimens: dict[Trial, Specimen] = {}
+        self._answered: set[str] = set()
+        self._declined: dict[str, Counter[str]] = defaultdict(Counter)  # by regime, then by kind
         self._hangs = 0
 
     @property
     def given_up(self) -> bool:
         return self._hangs >= HANGS
 
-    def explore(self, cell: Cell) -> None:
-        """Try the cell's problems. If the first failure of all is among them, shrink it."""
-        seen: dict[str, Trial | None] = {}  # one call a problem, so a flaky solver cannot confuse Hypothesis
-        failures: dict[Recipe, Trial] = {}
-        budget = math.inf
+    @property
+    def failures(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.judgement.verdict == "fail"]
 
-        def fails(recipe: Recipe) -> bool:
-            nonlocal budget
-            # Hypothesis starts with the simplest recipe, which would be the same problem for every seed.
-            if not any(recipe.seed):
-                reject()
-            first = next(iter(failures), None)
-            case = cell.build(replace(recipe, seed=(first or recipe).seed))  # shrinking keeps the data
-            key = json.dumps(plain(case.arguments))
-            if key not in seen and len(seen) < budget and not self.given_up:
-                seen[key] = self._try(cell, case, shrinking=bool(first)) if case.is_fair() else None
-            if (trial := seen.get(key)) is None:
-                reject()
-            if self.smallest or trial.judgement.verdict != "fail":
-                return False
-            if first and trial.judgement.fault != failures[first].judgement.fault:
-                return False
-            failures[recipe], budget = trial, min(budget, len(seen) + SHRINK_CALLS)
-            return True
+    def explore(self, family: Family) -> None:
+        """Try the family's problems. They depend on the seed and the family alone."""
+        if family.demanding and len(self.failures) >= ENOUGH_FAILURES:
+            self.cut_short = True
+            return
+        rng = np.random.default_rng(zlib.crc32(f"{self.seed} {family.kind} {family.regime}".encode()))
+        wanted = math.ceil(self.examples * family.weight)
+        for _ in range(REDRAWS * wanted):
+            if not wanted or self.given_up or self._refuses(family):
+                return
+            trials = self._run(specimen := family.draw(rng), family, self.left_out)
+            wanted -= bool(trials)
+            self.trials += trials
+            self._specimens |= dict.fromkeys(trials, specimen)
 
-        options = settings(
-            settings.get_profile("default"),  # never the caller's profile, nor the one that CI selects
-            max_examples=self.examples * cell.weight,
-            database=None,
-            deadline=None,
-            phases=[Phase.generate, Phase.shrink],
-            verbosity=Verbosity.quiet,
+    def _refuses(self, family: Family) -> bool:
+        """Whether the solver, which has answered nothing in this regime, has declined enough of it."""
+        declined = self._declined[family.regime]
+        enough = (
+            declined[family.kind] >= family.patience or len(set(declined) - {family.kind}) >= DECLINED_KINDS
         )
-        random = Random(f"{self.seed} {cell.kind} {cell.regime}")
-        try:
-            self.smallest = failures[find(RECIPES, fails, settings=options, random=random)]
-        except NoSuchExample:
-            pass
-        except _Escape as escape:
-            raise escape.args[0] from None
+        return enough and family.regime not in self._answered
 
-    def _try(self, cell: Cell, case: Case, shrinking: bool) -> Trial:
-        try:
-            trial = Trial(case, *attempt(self.solver, case, self.tol), cell.kind, cell.regime)
-        except Exception as error:
-            raise _Escape(error) from None
-        self._hangs += trial.judgement.fault == "hang"
-        if not shrinking:
-            self.trials.append(trial)
+    def _run(self, specimen: Specimen, family: Family, left_out: Counter[Obstacle]) -> list[Trial]:
+        trials: list[Trial] = []
+        for values in specimen.problems:
+            if self.given_up:
+                break
+            if obstacle := (case := self.model.pose(values)).obstacle(self.tol):
+                left_out[obstacle] += 1
+                continue
+            trial = replace(attempt(self.solver, case, self.tol, family), earlier=[t.case for t in trials])
+            trials.append(trial)
+            self._hangs += trial.judgement.fault == "hang"
+            if trial.judgement.verdict == "declined":
+                self._declined[family.regime][family.kind] += 1
+            else:
+                self._answered.add(family.regime)
+        return trials
+
+    def smallest(self) -> tuple[Trial, bool]:
+        """The failure to show, and whether it happens only after earlier calls."""
+        usual = Counter(trial.judgement.fault for trial in self.failures).most_common(1)[0][0]
+        failures = [trial for trial in self.failures if trial.judgement.fault == usual]
+        best = min(failures, key=lambda t: (not self._shows(t), bool(t.earlier), _hardness(t)))
+        if self.given_up or not self._passes_afresh(best):
+            return self._shrink(best), False
+        # The calls just before a failure are the likeliest to bring it back.
+        if sequels := [trial for trial in failures if trial.earlier]:
+            return min(sequels, key=lambda t: (not self._shows(t), len(t.earlier))), True
+        before = self.trials[: self.trials.index(best)]
+        alike = [t.case for t in before if t.case.sizes == best.case.sizes]
+        return replace(best, earlier=[*alike[-2:], *(t.case for t in before[-1:])]), True
+
+    def _shows(self, trial: Trial) -> bool:
+        """Whether a failure is clear, and has enough non-zero numbers for a reader to see what is wrong."""
+        if (clue := trial.clue) is None:
+            return True
+        return (trial.judgement.excess or 0) > CLEAR * self.tol and clue.coordinates > LEAST_COORDINATES
+
+    def _passes_afresh(self, trial: Trial) -> bool:
+        """Whether the solver passes a problem that it failed, once it can remember nothing of it."""
+        case, judgement = trial.case, trial.judgement
+        if judgement.fault == "hang" or (judgement.excess or np.inf) <= CLEAR * self.tol:
+            return False
+        if isinstance(self.solver, PythonFile):
+            self.solver.close()
+        elif judgement.fault == "suboptimal":  # a crash may turn on the last digit
+            if other := next((t.case for t in self.trials if t.case.sizes != case.sizes), None):
+                attempt(self.solver, other, self.tol)
+            first = next(iter(case.values))
+            case = self.model.pose({**case.values, first: _nudged(case.values[first])})
+        else:
+            return False
+        return attempt(self.solver, case, self.tol).judgement.verdict == "pass"
+
+    def _shrink(self, trial: Trial) -> Trial:
+        specimen, calls, showed = self._specimens[trial], 0, self._shows(trial)
+        candidates = specimen.smaller()
+        while calls < SHRINK_CALLS and not self.given_up and (candidate := next(candidates, None)):
+            assert trial.family
+            calls += len(candidate.problems)
+            for found in self._run(candidate, trial.family, Counter()):
+                same = (found.judgement.verdict, found.judgement.fault) == ("fail", trial.judgement.fault)
+                if same and (self._shows(found) or not showed):
+                    trial, candidates = found, candidate.smaller()
+                    break
         return trial
+
+
+def _hardness(trial: Trial) -> int:
+    return 0 if not trial.family or trial.family.plain else 1 + trial.family.demanding
+
+
+def _nudged(value: Any) -> Any:
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return [_nudged(item) for item in value]
+    return value * NUDGE if np.asarray(value).dtype.kind == "f" else value

@@ -1,126 +1,72 @@
-"""What an audit returns, and what it needs of a problem."""
+"""What an audit returns."""
 
-import warnings
-from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any
 
-import numpy as np
-
-from mtmk_verify.external.solvers import HangError, SolverError
-
-Verdict = Literal["pass", "fail", "inconclusive", "declined"]
-Fault = Literal["suboptimal", "malformed", "crash", "hang"]
+from mtmk_verify.audit.interface import Clue, Instance, Model
+from mtmk_verify.audit.problems.families import Family
+from mtmk_verify.audit.rule import Judgement, Ruling
 
 
-@dataclass(frozen=True)
-class Judgement:
-    """The verdict on one answer, with the numbers it rests on."""
-
-    verdict: Verdict
-    reason: str
-    fault: Fault | None = None
-    objective: float | None = None  # of the answer, as we score it
-    best_objective: float | None = None  # of our own answer
-    lower_bound: float | None = None  # MTMK: the best dual value
-    residual: float | None = None  # sparse KOS: the stationarity residual
-    output: str = ""  # the end of what the solver printed
-
-
-class Malformed(Exception):
-    """An answer that cannot be scored."""
-
-
-def numbers(value: Any, shape: tuple[int, ...], name: str) -> np.ndarray:
-    """`value` as a finite array of `shape`. Axes of length one may come and go, as they do in R's JSON."""
-    try:
-        if np.iscomplexobj(value):
-            raise TypeError
-        array = np.array(value, dtype=float)
-    except (TypeError, ValueError, OverflowError):
-        raise Malformed(f"{name} is not an array of real numbers of shape {shape}.") from None
-    if value is None or array.squeeze().shape != tuple(n for n in shape if n != 1):
-        found = "is missing" if value is None else f"has shape {array.shape}"
-        raise Malformed(f"{name} {found}; it must have shape {shape}.")
-    if not np.isfinite(array).all():
-        raise Malformed(f"{name} holds NaN or infinity.")
-    return array.reshape(shape)
-
-
-def quietly() -> warnings.catch_warnings:
-    """Our fits need not warn: any point that they reach is a rival, and any dual value is a bound."""
-    return warnings.catch_warnings(action="ignore")
-
-
-class Case(ABC):
-    """One problem of either model."""
-
-    model: ClassVar[str]
-    caveat: ClassVar[str | None] = None
-    arguments: tuple[Any, ...]  # what a solver is called with
-
-    @abstractmethod
-    def read(self, answer: Any) -> Any:
-        """The answer as arrays. Raises Malformed."""
-
-    @abstractmethod
-    def score(self, answer: Any, tol: float) -> Judgement:
-        """The verdict on an answer that has been read."""
-
-    @abstractmethod
-    def best(self, answer: Any = None) -> Any:
-        """Our own answer: the one that `answer` is compared with."""
-
-    def is_fair(self) -> bool:
-        """Whether every correct solver can be expected to pass. A search tries no other problems."""
-        return True
-
-    def judge(self, answer: Any, tol: float) -> Judgement:
-        try:
-            return self.score(self.read(answer), tol)
-        except Malformed as error:
-            return Judgement("fail", str(error), "malformed")
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
-    """A problem, what the solver answered, and the verdict. A search also names its kind and its regime."""
+    """A problem, what the solver answered, and the verdict."""
 
-    case: Case
+    case: Instance
     answer: Any
     judgement: Judgement
-    kind: str = ""
-    regime: str = ""
+    family: Family | None = None  # where a search drew it from
+    earlier: Sequence[Instance] = ()  # the calls before it that may matter
 
+    @property
+    def kind(self) -> str:
+        return self.family.kind if self.family else ""
 
-def attempt(solver: Callable[..., Any], case: Case, tol: float) -> tuple[Any, Judgement]:
-    """The solver's answer, if it gives one, and the verdict."""
-    try:
-        answer = solver(*case.arguments)
-    except NotImplementedError as error:
-        return None, Judgement("declined", "The solver declined this problem.", output=str(error))
-    except SolverError as error:
-        fault: Fault = "hang" if isinstance(error, HangError) else "crash"
-        return None, Judgement("fail", str(error), fault, output=error.output)
-    return answer, case.judge(answer, tol)
+    @property
+    def regime(self) -> str:
+        return self.family.regime if self.family else ""
+
+    @property
+    def clue(self) -> Clue | None:
+        """The answer as arrays, if it could be scored."""
+        scored = self.judgement.objective is not None
+        return Clue(self.case, self.case.read(self.case.table(self.answer))) if scored else None
 
 
 @dataclass(frozen=True)
 class Audit:
-    """The verdict on a solver or a saved answer. Only a pass is true, so `assert audit, str(audit)` works."""
+    """The verdict on a solver or a saved answer. Only a pass is true, so `assert audit, str(audit)` works.
 
-    verdict: Verdict
+    Attributes:
+        verdict: "pass", "fail" or "inconclusive".
+        reason: The evidence, in a sentence or two.
+        diagnosis: The cause of a failure, if one fits the answers.
+        model: What the answers were judged against.
+        tolerance: How far above the optimum, relatively, a passing objective may be.
+        trials: Every problem that was tried, without the steps of shrinking.
+        decisive: The smallest failure, the first undecided problem, or the only problem.
+        seed: What fixed the problems, if there was a search.
+        left_out: How many drawn problems the solver never saw, for each reason.
+        notes: What else a reader should know.
+        saved: The folder that holds the decisive problem.
+        rerun: The command that tries it again.
+    """
+
+    verdict: Ruling
     reason: str
     diagnosis: str | None
+    model: Model
     tolerance: float
-    trials: Sequence[Trial]  # all that were generated, without the steps of shrinking
-    decisive: Trial | None  # the smallest failure, the first undecided problem, or the only problem
+    trials: Sequence[Trial]
+    decisive: Trial | None
     seed: int | None = None
-    saved: Path | None = None  # the folder that holds the decisive problem
-    rerun: str | None = None  # the command that tries it again
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    saved: Path | None = None
+    rerun: str | None = None
 
     @property
     def declined(self) -> list[str]:
@@ -140,20 +86,40 @@ class Audit:
         spoilt = {t.kind for t in answered if t.judgement.verdict != "pass"}
         return list(dict.fromkeys(t.kind for t in answered if t.kind not in spoilt))
 
+    @property
+    def sizes(self) -> dict[str, tuple[int, int]]:
+        """The least and the largest of each size, over the problems that passed."""
+        passed = [t.case.sizes for t in self.trials if t.judgement.verdict == "pass"]
+        seen = {
+            name: [each[name] for each in passed if name in each] for name in (passed[0] if passed else ())
+        }
+        return {name: (min(values), max(values)) for name, values in seen.items()}
+
+    @property
+    def coverage(self) -> str | None:
+        """The sizes that a search's pass covers, and how to widen them."""
+        if not self or self.seed is None:
+            return None
+        ranges = ", ".join(f"{name} from {low} to {high}" for name, (low, high) in self.sizes.items())
+        remedy = "--sizes widens the range" if self.model.supply.limits else "the model's strategies set them"
+        return f"{ranges or 'one size'}. A pass says nothing of other sizes; {remedy}."
+
     def __bool__(self) -> bool:
         return self.verdict == "pass"
 
     def __repr__(self) -> str:
-        trial = self.decisive
+        trial, searched = self.decisive, self.seed is not None
         lines = {
             self.verdict: self.reason,
             "Diagnosis": self.diagnosis,
-            "Smallest failing problem" if self.verdict == "fail" and self.seed is not None else "Problem": (
+            "Smallest failing problem" if self.verdict == "fail" and searched else "Problem": (
                 trial and f"{trial.case}" + f" ({trial.kind})" * bool(trial.kind)
             ),
-            "Passed on": "; ".join(self.passed_kinds),
+            f"Objective ({self.model.name})": self.model.objective,
+            "Sizes covered": self.coverage,
+            "Passed on": not self and "; ".join(self.passed_kinds),
             "Declined": "; ".join(self.declined),
-            "Note": self.trials[0].case.caveat,
+            "Note": " ".join(self.notes),
             "Saved with our answer in": self.saved,
             "Run it again": self.rerun,
             "The solver's output": trial and trial.judgement.output and f"\n{trial.judgement.output.strip()}",

@@ -21,13 +21,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from mtmk_verify import files
 from mtmk_verify.errors import InputError, unknown
 from mtmk_verify.external import worker
 from mtmk_verify.external.process import Child
-from mtmk_verify.external.sources import is_local, source_files
 
 TIMEOUT = 30.0  # seconds for one problem
 IMPORT_TIMEOUT = 60.0
@@ -112,23 +111,11 @@ class Program:
             except InputError as error:
                 raise SolverError(str(error).replace(str(solution), "the solution file"), output) from None
 
-    def sources(self) -> list[Path]:
-        """The files that the command names, and those that they import or include."""
-        return source_files(
-            Path(word) for word in self.words if os.path.isfile(word) and is_local(Path(word))
-        )
-
     def close(self) -> None:
         """Nothing outlives a call."""
 
 
-class _Worker(NamedTuple):
-    child: Child
-    connection: Connection
-    loaded: dict[str, list[str]]  # its functions, the files that it has imported, and its search path
-
-
-_workers: dict[object, _Worker] = {}
+_workers: dict[object, tuple[Child, Connection]] = {}
 
 
 @dataclass(frozen=True)
@@ -147,40 +134,32 @@ class PythonFile:
         return self, os.getpid(), threading.get_ident()
 
     def __call__(self, *values: object) -> Any:
-        connection = self.start().connection
+        connection = self.start()
         with contextlib.suppress(ConnectionError):  # the reply says how it ended
             connection.send((worker.pack(self.contract.table(values)), self.contract.by_name))
         status, value, output = self._reply(self.timeout)
         return self.contract.select(_unpack(status, value, output), output)
 
-    def start(self) -> _Worker:
+    def start(self) -> Connection:
         """Import the file, unless that is done. A file that cannot be imported is bad input."""
         if self._key in _workers:
-            return _workers[self._key]
+            return _workers[self._key][1]
         ours, theirs = multiprocessing.Pipe()
         with theirs:
             words = [self.python, "-Bu", worker.__file__, str(self.path), self.name, str(theirs.fileno())]
-            started = _workers[self._key] = _Worker(Child(words, keep=[theirs.fileno()]), ours, {})
+            _workers[self._key] = Child(words, keep=[theirs.fileno()]), ours
         try:
-            started.loaded.update(_unpack(*self._reply(max(self.timeout, IMPORT_TIMEOUT))))
+            functions = _unpack(*self._reply(max(self.timeout, IMPORT_TIMEOUT)))
         except SolverError as error:
             self.close()
             raise InputError(f"Cannot import {self.path}.\n{error.output.strip() or error}") from None
-        if self.name not in started.loaded["functions"]:
+        if self.name not in functions:
             self.close()
-            raise InputError(f"{self.path}: {unknown('function', self.name, started.loaded['functions'])}")
-        return started
-
-    def sources(self) -> list[Path]:
-        """The file and the user's own modules that it imports, now or inside a function."""
-        self.close()  # an earlier process may hold earlier code
-        with contextlib.closing(self):
-            loaded = self.start().loaded
-        imported = filter(is_local, (Path(file).resolve() for file in loaded["files"]))
-        return source_files([self.path, *imported], loaded["path"])
+            raise InputError(f"{self.path}: {unknown('function', self.name, functions)}")
+        return ours
 
     def _reply(self, timeout: float) -> tuple[str, Any, str]:
-        child, connection, _ = _workers[self._key]
+        child, connection = _workers[self._key]
         try:
             if not connection.poll(timeout):
                 raise _hang(timeout, child.output())
@@ -196,9 +175,8 @@ class PythonFile:
 
     def close(self) -> None:
         """End the process. The next call starts another, which remembers nothing."""
-        if ended := _workers.pop(self._key, None):
-            ended.child.close()
-            ended.connection.close()
+        for part in _workers.pop(self._key, ()):
+            part.close()
 
 
 class _Alarm(BaseException):

@@ -129,10 +129,7 @@ def main(file: str, name: str, descriptor: str) -> None:
         module = _load(Path(file))
     except (Exception, SystemExit) as error:
         return reply("crash", _trace(error))
-    imported = [getattr(each, "__dict__", {}).get("__file__") for each in list(sys.modules.values())]
-    functions = [key for key, value in vars(module).items() if callable(value)]
-    files = [path for path in imported if isinstance(path, str)]
-    reply("loaded", {"functions": functions, "files": files, "path": list(map(str, sys.path))})
+    reply("loaded", [key for key, value in vars(module).items() if callable(value)])
     while True:
         reply(*attempt(getattr(module, name), *connection.recv()))
 

@@ -1,13 +1,55 @@
 """Audits in the terminal and on the page."""
 
+import inspect
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
 
+from mtmk_verify import files
+from mtmk_verify.audit import formats
 from mtmk_verify.audit.verdict import Audit
-from mtmk_verify.report import terminal
+from mtmk_verify.report import page, terminal
 from mtmk_verify.report.page import Section, render
 
 _WORST_FIRST = "fail", "inconclusive", "pass", "declined"
+_FILES = {
+    "problem": "the problem",
+    "answer": "the solver's answer",
+    "reference": "our answer",
+    "earlier": "a problem that the solver was given just before",
+}
+
+
+@dataclass(frozen=True)
+class _Shown:
+    """One audit, as the page needs it."""
+
+    name: str
+    audit: Audit
+    links: Mapping[str, str]  # what each file of evidence holds, by its path from the page
+
+    @property
+    def count(self) -> Counter[str]:
+        return Counter(trial.judgement.verdict for trial in self.audit.trials)
+
+    @property
+    def largest_gap(self) -> str:
+        gaps = [trial.judgement.gap for trial in self.audit.trials if trial.judgement.gap is not None]
+        return f"{max(gaps):.1e}" if gaps else "none"
+
+    @property
+    def grid(self) -> tuple[list[str], list[list[str]]]:
+        return _grid(self.audit)
+
+    @property
+    def code(self) -> str | None:
+        """The definition of a user's model."""
+        model = self.audit.model
+        with suppress(OSError):  # one typed into an interpreter has no source
+            return inspect.getsource(model.function) if model.origin and model.function else None
+        return None
 
 
 def _grid(audit: Audit) -> tuple[list[str], list[list[str]]]:
@@ -22,35 +64,49 @@ def _grid(audit: Audit) -> tuple[list[str], list[list[str]]]:
 
 
 def show(audit: Audit) -> None:
-    if audit.seed is not None:
+    if audit.seed is not None and audit.trials:
         terminal.table(*_grid(audit))
     terminal.say(audit)
 
 
-def _largest_excess(audit: Audit) -> float:
-    """How far above the dual bound, or for KOS above the multi-start, the worst answer is."""
-    judgements = [trial.judgement for trial in audit.trials]
-    floors = [j.best_objective if j.lower_bound is None else j.lower_bound for j in judgements]
-    excesses = [1 - floor / j.objective for j, floor in zip(judgements, floors) if j.objective and floor]
-    return max([0, *excesses])
-
-
 def section(audits: Mapping[str, Audit]) -> Section:
     """The audits of several solvers, by name."""
-    findings, summary = [], []
-    for name, audit in audits.items():
-        count = Counter(trial.judgement.verdict for trial in audit.trials)
-        summary.append(
-            (name, audit, f"{count['pass']} of {len(audit.trials)}", f"{_largest_excess(audit):.1e}")
-        )
-        if not audit:
-            findings.append(f"{name}: {audit.verdict}. {audit.reason} {audit.diagnosis or ''}".strip())
+    findings = [
+        f"{name}: {audit.verdict}. {audit.reason} {audit.diagnosis or ''}".strip()
+        for name, audit in audits.items()
+        if not audit
+    ]
     if passed := {name: audit for name, audit in audits.items() if audit}:
         problems = sum(len(audit.trials) for audit in passed.values())
         findings.append(
             f"{len(passed)} of {len(audits)} solvers pass the audit that anybody's solver gets, "
             f"on {problems} generated problems in all: {'; '.join(passed)}."
         )
-        findings += sorted({note for audit in passed.values() if (note := audit.trials[0].case.caveat)})
-    grids = {name: _grid(audit) for name, audit in audits.items()}
-    return Section("Audit of our own solvers", findings, render("audit.html", summary=summary, grids=grids))
+        findings += sorted({note for audit in passed.values() if (note := audit.model.caveat)})
+    shown = [_Shown(name, audit, {}) for name, audit in audits.items()]
+    return Section("Audit of our own solvers", findings, render("audit.html", audits=shown, ours=True))
+
+
+def write(audit: Audit, name: str, out: Path) -> Path:
+    """Write the page of a user's audit to `out`, beside its evidence. It replaces no other audit's page."""
+    summary = formats.summary(audit)
+    stem = f"audit-{formats.digest([name, summary])}"
+    files.write_json(out / f"{stem}.json", summary)
+    links = {f"{stem}.json": "every problem that was tried, with its verdict and numbers"}
+    if audit.saved:
+        saved = sorted(audit.saved.glob("*.json"), reverse=True)
+        links |= {f"{audit.saved.name}/{p.name}": _FILES.get(p.stem.partition("-")[0], "") for p in saved}
+    words = {"pass": "passes", "fail": "fails", "inconclusive": "could not be judged"}[audit.verdict]
+    findings = [
+        f"{name} {words} against the model {audit.model.name}. {audit.reason}",
+        *([f"Likely cause: {audit.diagnosis}"] if audit.diagnosis else []),
+        *([f"Sizes covered: {audit.coverage}"] if audit.coverage else []),
+        *([f"It declined, and so was not judged on: {'; '.join(audit.declined)}."] if audit.declined else []),
+        *audit.notes,
+    ]
+    body = render("audit.html", audits=[_Shown(name, audit, links)], ours=False)
+    title = "Audit of a saved answer" if audit.seed is None else "Audit of a solver"
+    page.write(
+        out / f"{stem}.html", title, [Section("Verdict and evidence", findings, body)], audit.seed or 0
+    )
+    return out / f"{stem}.html"

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mtmk_verify.audit.mtmk import MTMKCase
+from mtmk_verify.audit.models.mtmk.instance import MTMKInstance
 
 sys.path.append(str(Path(__file__).parents[2] / "examples"))
 
@@ -26,6 +26,6 @@ def make_case():
             labels.append(np.where(x[0, :, 0] + x[1, :, 0] + rng.normal(size=n) > 0, 1, -1))
             kernels = [u @ u.T if rank else np.exp(-((u[:, None] - u) ** 2).sum(axis=2)) for u in x]
             grams.append([scale * kernel for scale, kernel in zip(scales, kernels)])
-        return MTMKCase(grams, labels, *lambdas)
+        return MTMKInstance(grams, labels, *lambdas)
 
     return make

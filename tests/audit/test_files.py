@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -9,9 +10,11 @@ import sys
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from mtmk_verify.audit.own import mtmk
 from mtmk_verify.audit.run import audit_answer, audit_solver
+from mtmk_verify.cli import app
 from mtmk_verify.errors import InputError
 
 
@@ -50,6 +53,59 @@ def test_scalars_and_lists_of_one_from_r(box):
     assert not audit_answer(problem, {"alpha": [box(1), [box(0), box(0)]]})
 
 
+@pytest.mark.parametrize("sizes", [(6,), (6, 6), (1, 1)])
+@pytest.mark.parametrize("kernels", [1, 3])
+def test_matlab_drops_axes_of_length_one(make_case, sizes, kernels):
+    case = make_case(sizes=sizes)
+    grams, labels = [task[:kernels] for task in case.grams], case.problem.labels
+    alpha = np.array(mtmk(grams, labels, 0, 0.05, 0))
+    problem = {"grams": np.squeeze(grams).tolist(), "labels": np.squeeze(labels).tolist(), "lambda2": 0.05}
+    assert audit_answer(problem, {"alpha": alpha.squeeze().tolist()})
+    assert audit_answer(problem, {"alpha": (alpha / 2).squeeze().tolist()}).verdict == "fail"
+
+
+def test_four_decimals_from_r_are_named(make_case):
+    case = make_case(scales=(1e5, 1e5, 1e5), lambdas=(0, 10, 0))
+    audit = audit_answer(case.values, {"alpha": [a.round(4).tolist() for a in case.best()["alpha"]]})
+    assert audit.verdict == "fail"
+    assert "digits = NA" in str(audit)
+    singular = make_case(rank=2)
+    rounded = {**singular.values, "grams": [np.round(task, 4) for task in singular.grams]}
+    with pytest.raises(InputError, match=r"indefinite.*digits = NA"):
+        audit_answer(rounded, singular.best())
+
+
+@pytest.mark.parametrize(
+    ("extra", "verdict"),
+    [
+        ({"iterations": 12, "objective": 0.9}, "pass"),
+        ({"intercept": [0, 0]}, "pass"),
+        ({"intercept": [0.3, 0]}, "inconclusive"),
+        ({"b0": 0.3}, "inconclusive"),
+        ({"lambda2": 0.05}, "pass"),
+        ({"lambda2": 0.1}, "inconclusive"),
+    ],
+)
+def test_unused_keys_are_named_and_another_model_gets_no_pass(sample, extra, verdict):
+    audit = audit_answer(sample[0], sample[1] | extra)
+    assert audit.verdict == verdict
+    assert all(key in str(audit) for key in extra)
+
+
+@pytest.mark.parametrize("option", ["--json", "--out"])
+@pytest.mark.parametrize("victim", ["p.json", "solver.py", "helper.R"])
+def test_no_output_replaces_an_input(examples, tmp_path, monkeypatch, option, victim):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(examples / "audit_problem.json", "p.json")
+    for name in "solver.py", "helper.R":
+        (tmp_path / name).write_text("open('ran', 'w')")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    result = CliRunner().invoke(app, ["audit", "p.json", "--solver", "solver.py:f", option, victim])
+    assert isinstance(result.exception, InputError)
+    assert option in str(result.exception)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
 def test_npz_with_unequal_tasks(sample, tmp_path):
     problem, answer = sample
     arrays = {f"{key}_{t}": task for key in ("grams", "labels") for t, task in enumerate(problem.pop(key))}
@@ -65,7 +121,7 @@ def test_npz_with_equal_tasks(make_case, tmp_path):
     np.savez(
         tmp_path / "p.npz", **dict(zip(["grams", "labels", "lambda1", "lambda2", "lambda3"], case.arguments))
     )
-    np.savez(tmp_path / "a.npz", alpha=case.best())
+    np.savez(tmp_path / "a.npz", **case.best())
     assert audit_answer(tmp_path / "p.npz", tmp_path / "a.npz")
 
 
@@ -79,6 +135,7 @@ def test_npz_is_never_unpickled(sample, tmp_path):
     ("change", "words"),
     [
         ({"lamda2": 1}, "Did you mean 'lambda2'"),
+        ({"intercept": True}, r"'intercept'\. A problem .* keys model, grams, labels, lambda1"),
         ({"model": "MTKM"}, "Unknown model"),
         ({"lambda2": -1}, "lambda2"),
         ({"lambda2": "0,1"}, "lambda2"),
@@ -119,6 +176,10 @@ def test_the_command_line_saves_a_failure_that_runs_again(examples, tmp_path):
     status, result = run("audit", "--solver", "solver.py:f")
     assert (status, result["verdict"], result["diagnosis"]) == (1, "fail", None)
     assert run("audit", "--solver", "solver.py:f", ci=True) == (status, result)
+    page = (tmp_path / result["page"]).read_text()
+    links = re.findall(r'href="([^#][^"]*)"', page)
+    assert len(links) == 4
+    assert all((tmp_path / "results/audit" / link).is_file() for link in links)
     assert run(*shlex.split(result["rerun"])[1:])[0] == 1
     saved = [f"{result['saved']}/{name}.json" for name in ("problem", "reference")]
     assert run("audit", *saved)[0] == 0
@@ -135,7 +196,6 @@ def test_the_cvxpy_adapter_as_a_program(examples):
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R and jsonlite")
 def test_the_r_adapter(examples):
     command = shlex.join(["Rscript", str(examples / "solver.R")])
-    audit = audit_solver(command=command, progress=lambda cells: cells[2::5])
+    audit = audit_solver(command=command, progress=lambda families: families[:24])
     assert audit, audit
-    assert audit.declined
-    assert all("λ1" in regime for regime in audit.declined)
+    assert audit.declined == ["λ1+λ2", "λ1+λ3", "λ1+λ2+λ3"]

@@ -1,10 +1,12 @@
 """Solvers that misbehave, as files, programs and function objects."""
 
 import pickle
+import runpy
 import shlex
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +15,11 @@ import pytest
 
 from mtmk_verify.audit.run import audit_solver
 from mtmk_verify.errors import InputError
-from mtmk_verify.external.solvers import HangError, SolverError, load_solver
+from mtmk_verify.external import solvers
+from mtmk_verify.external.solvers import Contract, HangError, SolverError
 
 PROBLEM = [[np.eye(2)]], [np.array([1.0, -1.0])], 0.0, 0.1, 0.0
+load_solver = partial(solvers.load_solver, contract=Contract("any", ("grams", "labels", "a", "b", "c")))
 
 
 @pytest.fixture(params=["file", "program"])
@@ -113,6 +117,16 @@ def test_a_function_that_hangs_or_exits_fails():
     assert audit_solver(lambda *_: sys.exit(0), progress=lambda cells: cells[:1]).verdict == "fail"
 
 
+@pytest.mark.parametrize("in_a_file", [False, True])
+def test_arguments_keep_their_types_and_may_go_by_name(tmp_path, in_a_file):
+    source = "def f(k, X, parts): return [str(X.dtype), X.shape, type(k).__name__, parts['a'][0].ndim]"
+    (tmp_path / "s.py").write_text(source)
+    function = f"{tmp_path}/s.py:f" if in_a_file else runpy.run_path(str(tmp_path / "s.py"))["f"]
+    solver = load_solver(function, contract=Contract("any", ("X", "k", "parts"), by_name=True))
+    assert solver(np.zeros((0, 3), int), 2, {"a": [np.eye(2)]}) == ["int64", [0, 3], "int", 2]
+    solver.close()
+
+
 def test_a_solver_cannot_change_the_problem():
     def erases(grams, labels, *_):
         grams[0][0][:] = labels[0][:] = 0  # zero would be the right answer to this
@@ -130,9 +144,14 @@ def test_a_solver_cannot_change_the_problem():
         ({"solver": "{}/none.py:f"}, "no file"),
         ({"solver": "{}/good.py:slove"}, "Did you mean 'solve'"),
         ({"solver": "{}/bad.py:solve"}, "No module named 'absent'"),
+        ({"solver": "{}/good.py:solve"}, r"takes \(\), but it is called with \(grams, labels, lambda1"),
+        ({"solver": "{}/good.py:solve", "python": "{}/python3.5"}, "version 3.5, and --python needs 3.8"),
+        ({"solver": "{}/good.py:solve", "python": "{}/bare"}, "cannot import NumPy"),
+        ({"command": "true", "sizes": {"rows": 9}}, "its sizes are n, M, T, rank"),
+        ({"command": "true", "sizes": {"n": 10**7}}, "memory"),
         ({"command": "{}/none"}, "no such program"),
         ({"command": "echo 'a"}, "quotation"),
-        ({"command": "true", "model": "kos"}, "Did you mean 'sparse-kos'"),
+        ({"command": "true", "model": "kos"}, "one of .*sparse-kos"),
         ({"command": "true", "tol": np.nan}, "tol"),
         ({"command": "true", "timeout": 0}, "timeout"),
         ({"command": "true", "examples": 0}, "examples"),
@@ -142,5 +161,8 @@ def test_a_solver_cannot_change_the_problem():
 def test_bad_input(tmp_path, options, words):
     (tmp_path / "good.py").write_text("def solve(): pass")
     (tmp_path / "bad.py").write_text("import absent")
+    for name, script in {"python3.5": "echo 3.5", "bare": "echo 3.12; exit 1"}.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
     with pytest.raises(InputError, match=words):
         audit_solver(**{k: v.format(tmp_path) if isinstance(v, str) else v for k, v in options.items()})

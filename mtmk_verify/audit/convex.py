@@ -1,0 +1,279 @@
+"""Any convex problem as a model: `@mv.model` marks a function that builds it in CVXPY."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+from cvxpy.atoms.affine.add_expr import AddExpression
+from hypothesis.strategies import SearchStrategy
+
+from mtmk_verify.audit import conic
+from mtmk_verify.audit.interface import (
+    Infeasible,
+    Instance,
+    Malformed,
+    Model,
+    Obstacle,
+    Unknowns,
+    entries,
+    quietly,
+)
+from mtmk_verify.audit.problems import drawn
+from mtmk_verify.audit.problems.families import Supply, Values
+from mtmk_verify.audit.rule import Evidence
+from mtmk_verify.audit.variables import Variables
+from mtmk_verify.errors import InputError
+
+Builder = Callable[..., cp.Problem]
+Assignment = Sequence[np.ndarray]  # a value for each variable
+ACCURATE = 1e-7  # an error of our own optimum, relative to the scale, that needs no second attempt
+FEASIBLE = 1e-6  # the relative violation up to which our own point counts as feasible
+TRUSTED = 0.1  # a search uses a problem only if our error is below this share of the tolerance
+FLOOR = 0.01  # near an optimum of zero, the tolerance is relative to this share of the objective's spread
+GROSS = 0.01  # a violation this large beside the constraint's own numbers is never rounding
+MOST_NUMBERS = 30_000  # a diagnosis solves a problem some hundred times, so larger ones get none
+RESERVED = "model", "format_version", "defined_in"
+
+
+def model(
+    name: str, problems: Supply | None = None, /, **strategies: SearchStrategy[Any]
+) -> Callable[[Builder], Model]:
+    """Mark a function that returns a convex `cvxpy.Problem` as a model that solvers can be audited against.
+
+    A solver takes the same arguments. It returns a dictionary with a value for each variable, by the
+    variable's name, or the bare value if there is one variable. The function's docstring states the objective
+    in the audit's results.
+
+    Args:
+        name: The model's name in problem files and results.
+        problems: In place of strategies, a ready-made supply of problems, as the shipped models use.
+        **strategies: A Hypothesis strategy for each argument of the function.
+    """
+    if not isinstance(name, str) or not name.strip():
+        raise InputError('A model starts with its name, as in @mv.model("lasso", X=..., y=..., alpha=...).')
+
+    def decorate(function: Builder) -> Model:
+        parameters = inspect.signature(function).parameters
+        arguments = tuple(key for key in parameters if problems or key in strategies)
+        if stray := next(
+            (key for key, each in strategies.items() if not isinstance(each, SearchStrategy)), None
+        ):
+            raise InputError(f"Model {name}: {stray} needs a strategy; for one value write st.just(value).")
+        try:
+            inspect.signature(function).bind(**dict.fromkeys([*arguments, *strategies]))
+        except TypeError as error:
+            raise InputError(f"Model {name}: its strategies do not match its arguments: {error}.") from error
+        if not arguments or set(arguments) != set(strategies or arguments) or set(arguments) & set(RESERVED):
+            raise InputError(
+                f"Model {name} needs named arguments, none of them called {' or '.join(RESERVED)}."
+            )
+        supply = problems or drawn.supply(name, {key: strategies[key] for key in arguments})
+        file = Path(function.__code__.co_filename).resolve()
+        described = " ".join((inspect.getdoc(function) or "").split("\n\n")[0].split())
+        return Model(
+            name=name,
+            objective=described or f"the CVXPY problem of {function.__name__} in {file.name}.",
+            arguments=arguments,
+            supply=supply,
+            pose=partial(ConvexInstance, name, function, supply),
+            function=function,
+            origin=None
+            if file.parent == Path(__file__).resolve().parent / "models"
+            else f"{file}:{function.__name__}",
+        )
+
+    return decorate
+
+
+@dataclass(frozen=True)
+class _Optimum:
+    """Our solution, with the objective as one to minimise."""
+
+    point: Assignment
+    value: float
+    bound: float
+    rival: float  # `value`, plus what a slight infeasibility may have gained
+    scale: float
+
+    @property
+    def error(self) -> float:
+        return (self.rival - self.bound) / self.scale
+
+
+class ConvexInstance(Instance):
+    def __init__(self, name: str, function: Builder, supply: Supply, values: Values) -> None:
+        self.values, self._measure = values, supply.measure
+        self._pose = partial(ConvexInstance, name, function, supply)
+        try:
+            with quietly():
+                self.problem = _checked(function(**deepcopy(dict(values))))
+            self.variables = Variables(self.problem.variables())
+        except InputError as error:
+            raise InputError(f"Model {name}: {error}") from error
+        except Exception as error:
+            raise InputError(f"Model {name}: its function raised {type(error).__name__}: {error}") from error
+        self.keys = self.variables.keys
+        self.sign = -1 if isinstance(self.problem.objective, cp.Maximize) else 1
+        self._lack = "Clarabel found no solution"
+
+    @cached_property
+    def sizes(self) -> Mapping[str, int]:  # type: ignore[override]
+        return self._measure(self.values)
+
+    def read(self, table: Mapping[str, Any]) -> Unknowns:
+        return self.variables.read(table)
+
+    def best(self, unknowns: Unknowns | None = None) -> Unknowns:
+        return self.variables.answer(self._optimum.point) if self._optimum else {}
+
+    def obstacle(self, tol: float) -> Obstacle | None:
+        if self._optimum:
+            return None if self._optimum.error <= TRUSTED * tol else Obstacle.DOUBTFUL
+        return Obstacle.NO_OPTIMUM if self._lack.startswith("The problem") else Obstacle.DOUBTFUL
+
+    def weigh(self, unknowns: Unknowns, tol: float) -> Evidence:
+        point, ours = self.variables.values(unknowns), self._optimum
+        value = self._value(point)
+        if ours is None:
+            nothing = dict.fromkeys(("best", "rival", "bound"), np.nan)
+            doubt = f"{self._lack}, so there is nothing to compare with."
+            return Evidence(
+                objective=value, least=value, most=value, scale=1, doubt=doubt, sign=self.sign, **nothing
+            )  # type: ignore[arg-type]
+        gains = value < ours.bound - tol * ours.scale
+        for what, amount, size in self._violations(point, ours.point):
+            if amount > tol * max(size, 1) or (gains and amount > GROSS * size):
+                raise Infeasible(f"The answer is infeasible: it breaks {what} by {amount:.3g}.")
+        # At the edge of a domain, rounding can leave no objective. A step towards our point only lowers it.
+        for step in 1e-12, 1e-9, 1e-6, tol:
+            if not np.isfinite(value):
+                value = self._value([x + step * (best - x) for x, best in zip(point, ours.point)])
+        drift = np.inf if self.variables.drift(unknowns) else 0
+        return Evidence(
+            objective=value,
+            least=-np.inf if drift and value < 1e6 * abs(ours.value) else value,
+            most=value + drift,
+            best=ours.value,
+            rival=ours.rival,
+            bound=ours.bound,
+            scale=ours.scale,
+            sign=self.sign,
+            doubt="Its coefficients are so large that rounding in the Gram matrix changes its function."
+            if drift
+            else f"Our optimum is known only to a relative {ours.error:.1e}. Rescale, or raise --tol.",
+        )
+
+    def misfit(self, unknowns: Unknowns, changes: Values) -> float:
+        """The square root of the relative excess, since an objective is about quadratic at its minimum."""
+        if changes and self.bulk > MOST_NUMBERS:
+            return np.inf
+        other = self._pose({**self.values, **changes}) if changes else self
+        try:
+            e = other.weigh(other.read(unknowns), FEASIBLE * 10)
+        except (Infeasible, Malformed):
+            return np.inf
+        return float(np.sqrt(max(abs(e.objective - e.best), e.rival - e.bound) / e.scale))
+
+    @np.errstate(all="ignore")
+    def _value(self, point: Assignment) -> float:
+        """The objective to minimise, at the nearest point that each variable's own attributes allow."""
+        for variable, x in zip(self.variables.all, point):
+            variable.save_value(np.asarray(variable.project(x), float))
+        return float(
+            np.nan_to_num(self.sign * self.problem.objective.value, nan=np.inf, posinf=np.inf, neginf=np.inf)
+        )
+
+    @cached_property
+    def _constraints(self) -> list[tuple[str, cp.Constraint]]:
+        """The constraints, and those that the domains of the functions imply."""
+        given = self.problem.constraints
+        expressions = [self.problem.objective.expr, *(side for each in given for side in each.args)]
+        implied = [each for expression in expressions for each in expression.domain]
+        named = [(f"constraint {k} of {len(given)}", each) for k, each in enumerate(given, 1)]
+        return named + [("the domain of a function or a variable", each) for each in implied]
+
+    @np.errstate(all="ignore")
+    def _violations(self, point: Assignment, ours: Assignment) -> list[tuple[str, float, float]]:
+        """For each constraint its name, the amount by which it is broken, and the size of its numbers."""
+
+        def largest(values: Sequence[object]) -> float:
+            sizes = np.abs(
+                np.concatenate([np.ravel(x.toarray() if hasattr(x, "toarray") else x) for x in values])
+            )
+            return float(sizes[np.isfinite(sizes)].max(initial=0))
+
+        self._value(ours)
+        sizes = [largest([side.value for side in each.args]) for _, each in self._constraints]
+        self._value(point)
+        found = [
+            (f"what {variable.name()} is declared to be", largest([x - variable.value]), largest([best]))
+            for variable, x, best in zip(self.variables.all, point, ours)
+        ]
+        with quietly():
+            for (name, each), size in zip(self._constraints, sizes):
+                if amount := float(np.max(np.nan_to_num(each.violation()), initial=0)):
+                    found.append((f"{name} ({' '.join(str(each).split()):.60})", amount, size))
+        return found
+
+    @cached_property
+    def _optimum(self) -> _Optimum | None:
+        best = None
+        try:
+            for found in conic.attempts(self.problem):
+                value = self._value(point := found.values)
+                if np.isfinite(value) and all(
+                    x <= FEASIBLE * max(s, 1) for _, x, s in self._violations(point, point)
+                ):
+                    bound = min(value, self.sign * found.optimum - found.error)
+                    rival = value + found.gain * bool(self._constraints)
+                    ours = _Optimum(point, value, bound, rival, self._scale(point, value, rival - bound))
+                    best = ours if best is None or ours.error < best.error else best
+                    if best.error <= ACCURATE:
+                        break
+        except conic.NoOptimum as error:
+            self._lack = f"The problem is {error}"
+        return best
+
+    def _scale(self, point: Assignment, value: float, error: float) -> float:
+        """The size of the optimum, less any constant term. If that is near zero, a share of the spread.
+
+        The spread is the rise in the objective from the optimum to the origin. If the origin is the optimum
+        or is not allowed, it is the rise over a step as long as the optimum's largest entry, or as 1.
+        """
+        total = self.problem.objective.expr
+        terms = total.args if isinstance(total, AddExpression) else [total]
+        constant = self.sign * sum(float(np.sum(term.value)) for term in terms if term.is_constant())
+        origin = [0 * x for x in point]
+        size, spread = abs(value), abs(self._value(origin) - value)
+        at_origin = spread <= max(100 * error, 1e-12 * size)
+        if not at_origin:
+            size = min(size, abs(value - constant))
+        allowed = not any(amount for _, amount, _ in self._violations(origin, point))
+        if at_origin and allowed and size > 100 * error:
+            return size
+        if at_origin or not allowed or not np.isfinite(spread):
+            rng, length = (
+                np.random.default_rng(0),
+                1 if at_origin and allowed else np.abs(entries(point)).max(),
+            )
+            steps = ([x + length * rng.random(x.shape) for x in point] for _ in range(3))
+            spread = float(np.median([abs(self._value(step) - value) for step in steps]))
+        return max(size, FLOOR * spread if np.isfinite(spread) else 0) or 1.0
+
+
+def _checked(problem: object) -> cp.Problem:
+    if not isinstance(problem, cp.Problem):
+        raise InputError(f"its function must return a cvxpy.Problem, not {type(problem).__name__}.")
+    if not problem.is_dcp() or problem.is_mixed_integer():
+        raise InputError("the problem must be convex by CVXPY's rules (DCP), with no integer variables.")
+    if any(variable.is_complex() for variable in problem.variables()):
+        raise InputError("its variables must be real.")
+    if any(parameter.value is None for parameter in problem.parameters()):
+        raise InputError("each cp.Parameter needs a value. Use the function's arguments.")
+    return problem

@@ -1,0 +1,1 @@
+"""The problems that an audit tries, and their form in users' files."""

@@ -1,0 +1,151 @@
+"""The Gram matrices and labels of one task, in each of the ways that trouble solvers."""
+
+from dataclasses import dataclass, replace
+from itertools import cycle
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+Labelled = tuple[list[np.ndarray], np.ndarray]
+SMALL_SCALE = 1e-6  # beside such kernels any absolute jitter, floor or cap is a large change
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One task to fill, with n rows and M kernels."""
+
+    seed: int
+    task: int
+    n: int
+    M: int
+
+    def labels(self) -> np.ndarray:
+        """Of both classes."""
+        y = np.random.default_rng([self.seed, self.task]).choice([1.0, -1.0], self.n, p=[0.6, 0.4])
+        y[:2] = [1, -1][: self.n]
+        return y
+
+    def inputs(self, y: np.ndarray, signals: tuple[float, ...] = (1.0, 0.7, 0.3, 0.0)) -> list[np.ndarray]:
+        """Three columns for each kernel. The first is shifted by the label, times that kernel's signal."""
+        noise = (
+            np.random.default_rng([self.seed, self.task, 1 + m]).normal(size=(self.n, 3))
+            for m in range(self.M)
+        )
+        return [(x + np.outer(y, [signal, 0, 0])).round(1) for x, signal in zip(noise, cycle(signals))]
+
+
+def _conditioned(inputs: list[np.ndarray]) -> list[np.ndarray]:
+    """Well-conditioned kernels whose diagonals differ."""
+    grams = [0.8 * np.exp(-cdist(x, x, "sqeuclidean") / 6) + 0.2 * np.eye(len(x)) for x in inputs]
+    return [(scale * gram).round(3) for scale, gram in zip(cycle([1, 2, 0.5, 1.5]), grams)]
+
+
+def full_rank(slot: Slot) -> Labelled:
+    y = slot.labels()
+    return _conditioned(slot.inputs(y)), y
+
+
+def small(slot: Slot) -> Labelled:
+    grams, y = full_rank(slot)
+    return [SMALL_SCALE * gram for gram in grams], y
+
+
+def displaced(slot: Slot) -> Labelled:
+    """The first kernel helps until the second, a larger version of it, is in use."""
+    (first, _, *rest), y = full_rank(slot)
+    return [first, (1.8 * first + 0.2 * np.eye(slot.n)).round(3), *rest], y
+
+
+def suppressor(slot: Slot) -> Labelled:
+    """The first kernel sees the label plus noise. The last sees that noise alone, so screening drops it."""
+    y = slot.labels()
+    first, *rest, _ = (x[:, 0] for x in slot.inputs(y, (0.0,)))
+    noise = first - y * (first @ y) / slot.n
+    features = [y + 1.5 * noise, *(0.3 * (x + y) for x in rest), 6 * noise]
+    return [np.outer(u, u) for u in features], y
+
+
+def low_rank(slot: Slot) -> Labelled:
+    y = slot.labels()
+    return [x[:, :rank] @ x[:, :rank].T for rank, x in zip(cycle([1, 3, 2, 1]), slot.inputs(y))], y
+
+
+def collinear(slot: Slot) -> Labelled:
+    y = slot.labels()
+    x = slot.inputs(y)[0][:, :1]
+    return [np.exp(-(0.5 + 0.1 * m) * (x - x.T) ** 2) for m in range(slot.M)], y
+
+
+def degenerate(slot: Slot) -> Labelled:
+    """The last third of the rows repeats the first. The fifth kernel is zero in the first task only."""
+    grams, y = full_rank(slot)
+    rows = np.arange(slot.n) % (slot.n - slot.n // 3)
+    gram = grams[0][np.ix_(rows, rows)]
+    return [gram, 0 * gram, np.ones_like(gram), gram, 2 * grams[-1] * bool(slot.task)][: slot.M], y
+
+
+def shared(slot: Slot) -> Labelled:
+    """Tasks 0 and 1 have the same Gram matrices, and the others share only the first."""
+    common, _ = full_rank(replace(slot, task=0))
+    own, y = full_rank(slot)
+    return common if slot.task == 1 else [common[0], *own[1:]], y
+
+
+def one_class(slot: Slot) -> Labelled:
+    grams, y = full_rank(replace(slot, n=1) if slot.task == 1 else slot)
+    return grams, y if slot.task else -np.ones_like(y)
+
+
+def rare_class(slot: Slot) -> Labelled:
+    y = np.where(np.arange(slot.n) < slot.n - 1 - slot.n // 24, -1.0, 1.0)
+    return [x @ x.T + 1 for x in slot.inputs(y)], y
+
+
+def scaled(slot: Slot) -> Labelled:
+    grams, y = full_rank(slot)
+    return [scale * gram for scale, gram in zip(cycle([1e6, 1e-6, 1e6, 1]), grams)], y
+
+
+def wide(slot: Slot) -> Labelled:
+    y, mixing = slot.labels(), np.cos(np.outer([1, 2, 3], np.arange(40)))
+    features = [np.hstack([x + 3, x @ mixing / 3 + 1]) for x in slot.inputs(y)]
+    return [u @ u.T for u in features], y
+
+
+def _far_row(slot: Slot, margin: float) -> Labelled:
+    """One feature separates the classes, but for the third row, which has this margin."""
+    y = slot.labels()
+    first, *rest = slot.inputs(y)
+    u = y * np.where(np.arange(slot.n) == 2, margin, 1 + np.abs(first[:, 1]))
+    return [np.outer(u, u), *(_conditioned(rest) if margin > 0 else [x @ x.T for x in rest])], y
+
+
+def separable(slot: Slot) -> Labelled:
+    """At the optimum the far row's margin passes 710, where exp overflows."""
+    return _far_row(slot, 150)
+
+
+def outlier(slot: Slot) -> Labelled:
+    """At the optimum the far row's margin is near −30, where solvers clip."""
+    return _far_row(slot, -0.3 * slot.n)
+
+
+def smooth(slot: Slot) -> Labelled:
+    """Eigenvalues that fall fast. With a tiny λ the optimum uses those down to 1e-7 of the largest."""
+    y = slot.labels()
+    return [np.exp(-cdist(x[:, :2], x[:, :2], "sqeuclidean") / 30) for x in slot.inputs(y, (0.2,))], y
+
+
+def additive(slot: Slot) -> Labelled:
+    """Each kernel has rank 2 and sees a little of the label, so that the optimum uses most of them."""
+    y = slot.labels()
+    return [x[:, :2] @ x[:, :2].T for x in slot.inputs(y, (0.15, 0.25, 0.2))], y
+
+
+def drifting(slot: Slot) -> Labelled:
+    """The feature that tells the label changes along the rows, so that no batch stands for the rest."""
+    y, row = slot.labels(), np.arange(slot.n)
+    lateness = np.log2(slot.n / (slot.n - row)).astype(int).clip(max=5)  # halves of what is left
+    signal = y[:, None] * np.eye(6)[lateness]
+    features = [np.hstack([x, signal + 0.3 * signal.any(axis=0) * x[:, :1]]) for x in slot.inputs(y, (0.3,))]
+    return [u @ u.T for u in features], y
