@@ -135,7 +135,7 @@ def half_lambda3(grams, labels, l1, l2, l3):
     return mtmk(grams, labels, l1, l2, l3 / 2)
 
 
-@bug("every λ off by a factor of 0.693.")
+@bug("every λ off by a factor of 0.69")
 def loss_in_bits(grams, labels, *lambdas):
     return mtmk(grams, labels, *(np.log(2) * value for value in lambdas))
 

@@ -36,6 +36,7 @@ ACCURATE = 1e-7  # an error of our own optimum, relative to the scale, that need
 FEASIBLE = 1e-6  # the relative violation up to which our own point counts as feasible
 TRUSTED = 0.1  # a search uses a problem only if our error is below this share of the tolerance
 FLOOR = 0.01  # near an optimum of zero, the tolerance is relative to this share of the objective's spread
+CANCELLED = 1e-10  # the scale stays above this share of a constant term, whose rounding it must exceed
 GROSS = 0.01  # a violation this large beside the constraint's own numbers is never rounding
 MOST_NUMBERS = 30_000  # a diagnosis solves a problem some hundred times, so larger ones get none
 RESERVED = "model", "format_version", "defined_in"
@@ -251,11 +252,10 @@ class ConvexInstance(Instance):
         constant = self.sign * sum(float(np.sum(term.value)) for term in terms if term.is_constant())
         origin = [0 * x for x in point]
         size, spread = abs(value), abs(self._value(origin) - value)
-        at_origin = spread <= max(100 * error, 1e-12 * size)
-        if not at_origin:
-            size = min(size, abs(value - constant))
+        at_origin = spread <= max(100 * error, 1e-14 * size)
+        size = max(min(size, abs(value - constant)), CANCELLED * size)
         allowed = not any(amount for _, amount, _ in self._violations(origin, point))
-        if at_origin and allowed and size > 100 * error:
+        if at_origin and allowed and size > max(100 * error, 2 * CANCELLED * abs(value)):
             return size
         if at_origin or not allowed or not np.isfinite(spread):
             rng, length = (

@@ -65,7 +65,7 @@ def test_matlab_drops_axes_of_length_one(make_case, sizes, kernels):
 
 
 def test_four_decimals_from_r_are_named(make_case):
-    case = make_case(scales=(1e5, 1e5, 1e5), lambdas=(0, 10, 0))
+    case = make_case(scales=(4e3, 4e3, 4e3), lambdas=(0, 2, 0))
     audit = audit_answer(case.values, {"alpha": [a.round(4).tolist() for a in case.best()["alpha"]]})
     assert audit.verdict == "fail"
     assert "digits = NA" in str(audit)

@@ -144,7 +144,7 @@ def test_a_failure_is_shrunk_to_what_causes_it():
         assert len(grams) < 2 or len(grams[0]) < 3
         return own.mtmk(grams, labels, *lambdas)
 
-    problem = audit_solver(solver).decisive.case.problem
+    problem = audit_solver(solver, progress=only("must leave")).decisive.case.problem
     assert (problem.sizes, problem.n_kernels) == ([2, 2], 3)
 
 

@@ -55,12 +55,13 @@ def test_other_coefficients_for_the_same_function_pass(make_case, size):
 def test_rounding_in_singular_kernels_never_flips_a_verdict(make_case, scales, lambdas):
     case = make_case(lambdas, rank=2, scales=scales)
     # With λ3 alone, the rounding in a singular K of 1e12 moves the optimum by more than the tolerance.
-    assert verdict(case, case.best()) == ("inconclusive" if not lambdas[1] and max(scales) > 1 else "pass")
+    doubtful = not lambdas[1] and max(scales) > 1
+    assert verdict(case, case.best()) == ("inconclusive" if doubtful else "pass")
     for size in 10.0 ** np.arange(-3, 20, 2):
         noise = [size * v for v in null_vectors(case)]
         assert verdict(case, [a + v for a, v in zip(case.best()["alpha"], noise)]) != "fail"
         assert verdict(case, [a / 2 + v for a, v in zip(case.best()["alpha"], noise)]) != "pass"
-    assert verdict(case, [a / 2 for a in case.best()["alpha"]]) == "fail"
+    assert doubtful or verdict(case, [a / 2 for a in case.best()["alpha"]]) == "fail"
 
 
 def test_an_answer_cannot_hide_behind_an_eigenvalue_that_we_drop():

@@ -90,7 +90,7 @@ class _Fuzzer:
     def _specimen(self, choices: np.ndarray, values: Values, rng: np.random.Generator) -> Specimen:
         def smaller() -> Iterator[Specimen]:
             """Fresh draws, and this one with an early choice lowered: the smallest of them first."""
-            found: dict[tuple[int, bool], tuple[np.ndarray, Values]] = {}
+            found: dict[object, tuple[np.ndarray, Values]] = {}  # one for each shape
             for k in range(SHRINK_DRAWS):
                 edited = choices.copy() if k % 2 else _generic(rng)
                 at = rng.integers(FIRST_BYTES)
@@ -100,9 +100,9 @@ class _Fuzzer:
                     else rng.integers(256, dtype=np.uint8)
                 )
                 if (played := self.play(edited)) and _bulk(played[0]) < _bulk(values):
-                    found[_bulk(played[0]), k % 2 == 0] = edited, played[0]
-            ordered = sorted(found)
-            return (self._specimen(*found[key], rng) for key in ordered[:: 1 + len(ordered) // 12])
+                    found[*self.shapes.measure(played[0]).values(), _bulk(played[0])] = edited, played[0]
+            ordered = sorted(found.values(), key=lambda pair: _bulk(pair[1]))
+            return (self._specimen(*pair, rng) for pair in ordered[:: 1 + len(ordered) // 20])
 
         return Specimen([values], smaller)
 

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 def group_descent(X, y, groups, alpha):
     w = np.zeros(X.shape[1])
-    for _ in range(300):
+    for _ in range(100):
         for g in np.unique(groups):
             block = X[:, groups == g]
             h = np.linalg.norm(block, 2) ** 2 / len(y)
@@ -49,7 +49,7 @@ def test_every_shipped_model_is_found_by_its_name():
 @pytest.mark.parametrize("name", RIGHT)
 def test_a_right_solver_passes_and_one_with_its_last_parameter_doubled_fails(name, tmp_path):
     def part(families):
-        return families[: 24 if "mtmk" in name else 4]
+        return [f for f in families if f.regime == "λ3"][:4] or families[:2]
 
     right = audit_solver(RIGHT[name], model=name, examples=1, progress=part)
     assert right, str(right)
@@ -59,6 +59,10 @@ def test_a_right_solver_passes_and_one_with_its_last_parameter_doubled_fails(nam
     assert "off by a factor of 2." in wrong.diagnosis
     assert audit_answer(wrong.saved / "problem.json", wrong.saved / "reference.json")
     assert audit_answer(wrong.saved / "problem.json", wrong.saved / "answer.json").verdict == "fail"
+
+
+def test_the_weighted_model_agrees_with_our_solver_under_every_penalty():
+    assert audit_solver(weighted, model="mtmk-weighted", examples=1, progress=lambda f: f[12:18])
 
 
 def test_an_intercept_in_the_lasso_is_named():

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
+from mtmk_verify.audit.rule import EPS
 from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.objective import shrink
 from mtmk_verify.solver.problem import Problem
@@ -65,4 +66,5 @@ class Reading:
         moves = np.where(self.excused, 0, d.norms(z * kept[group] - scaled))
         # A small β hardly moves under any large penalty, so the move must be small beside β too.
         size = np.clip(np.linalg.norm(scaled) / np.linalg.norm(pull), 1e-3, 1)
-        return float(np.linalg.norm(moves) / np.linalg.norm(pull) / size)
+        lost = EPS * np.linalg.norm(scaled)  # a huge β absorbs any move
+        return float((np.linalg.norm(moves) + lost) / np.linalg.norm(pull) / size)
