@@ -1,1 +1,1 @@
-"""Rate studies on designs with known truth, and the papers' experiments."""
+"""Rate studies: experiments, the engine that runs them, and the rule that judges their curves."""

@@ -1,90 +1,90 @@
 """What a study will cost in time and memory, before it runs."""
 
+import math
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import joblib
+import numpy as np
 import psutil
 
-from mtmk_verify import parallel
-from mtmk_verify.convergence_studies.design import Design
-from mtmk_verify.convergence_studies.fits import TASKS_ALONE, Fit
+from mtmk_verify.convergence_studies import journal
+from mtmk_verify.convergence_studies.experiment import Cell, Experiment
 from mtmk_verify.convergence_studies.jobs import Job, perform
-from mtmk_verify.convergence_studies.kos_risk import KOSRisk
-from mtmk_verify.convergence_studies.noise import NoiseLevel
+from mtmk_verify.convergence_studies.plan import Plan
 from mtmk_verify.errors import InputError, require_memory
+from mtmk_verify.solver.linear.threads import one_blas_thread
 
-_SEARCH = 18  # solves in a typical validation search
+WORKER_BYTES = 2e8  # of Python and its libraries
+POWERS = 0.0, 3.0  # the least and the most by which time is taken to grow along an axis
 
 
 @dataclass(frozen=True)
 class Cost:
-    fits: int
-    draws: int  # for the noise level and the KOS risk
-    seconds: float  # on one worker
+    fits: int  # in the first round
+    most_fits: int  # if every curve takes all its rounds
+    seconds: float  # on one worker, for the first round
+    most_seconds: float
     workers: int
-    bytes_each: float  # the most that one worker needs
+    bytes_each: float | None  # the most that one worker needs, if the experiments can tell
 
 
-def _blocks(fit: Fit) -> int:
-    return fit.cell.M * (min(fit.cell.T, TASKS_ALONE) if fit.model == "single-task" else fit.cell.T)
+def _largest(plan: Plan) -> Iterator[tuple[float, Cell, str]]:
+    for experiment in plan.experiments:
+        if costs := experiment.costs:
+            cells = [sweep.cell(i) for sweep in experiment.sweeps for i in range(len(sweep.values))]
+            cell = max(cells, key=costs.memory)
+            yield costs.memory(cell), cell, costs.remedy()
 
 
-def _solves(fit: Fit) -> int:
-    return _SEARCH if fit.tuning == "validation" else 1
-
-
-def _work(job: Job) -> float:
-    """Microseconds on the machine where this was measured. Only the ratios matter."""
-    if isinstance(job, KOSRisk):
-        return 1000 + 0.04 * job.n
-    cell = job.cell
-    if isinstance(job, NoiseLevel):
-        return 500 + cell.T * cell.M * (3 + 0.008 * cell.n)
-    each = 60 + (0.06 + 0.2 * cell.d / cell.M) * cell.n + 0.5 * cell.rank  # for one kernel on one task
-    return (_solves(job) + 1) * (3000 + _blocks(job) * each) + 0.03 * _blocks(job) * cell.rank**2
-
-
-def _gram_entries(job: Job) -> int:
-    """How many numbers a user's solver is handed for one penalty."""
-    return _blocks(job) * job.cell.n**2 if isinstance(job, Fit) and job.solver else 0
-
-
-def _bytes(job: Job) -> float:
-    if isinstance(job, KOSRisk):
-        return 2e8 + 50 * job.n
-    cell = job.cell
-    if isinstance(job, NoiseLevel):
-        return 2e8 + 8 * (3 * cell.grid**2 + cell.T * cell.n * (2 * cell.M + 10))
-    block = 4 * cell.n + cell.rank * (cell.rank + 2 * _SEARCH) + 2 * cell.grid
-    return 2e8 + 8 * (3 * cell.grid**2 + cell.T * (cell.M * block + 20 * cell.n)) + 100 * _gram_entries(job)
-
-
-def workers_that_fit(jobs: Sequence[Job], workers: int) -> int:
+def workers_that_fit(plan: Plan, workers: int) -> int:
     """As many of `workers` (-1: all cores) as memory allows. Refuse a study whose largest job cannot run."""
-    largest = max(jobs, key=_bytes)
-    sizes = ", ".join(f"{name} = {largest.name[name]:,}" for name in ("n", "T", "M") if name in largest.name)
-    remedy = (
-        "Your solver is handed dense Gram matrices, so lower n." if _gram_entries(largest) else "Lower these."
-    )
-    require_memory(_bytes(largest), f"The fit at {sizes}", remedy)
-    return max(1, min(joblib.effective_n_jobs(workers), int(psutil.virtual_memory().total / _bytes(largest))))
+    workers = joblib.effective_n_jobs(workers)
+    for needed, cell, remedy in _largest(plan):
+        sizes = ", ".join(f"{name} = {value:,}" for name, value in cell.items() if isinstance(value, int))
+        require_memory(needed, f"The fit at {sizes}", remedy)
+        workers = min(workers, int(psutil.virtual_memory().total / (WORKER_BYTES + needed)))
+    return max(1, workers)
 
 
-def estimate(jobs: Sequence[Job], workers: int) -> Cost:
-    """Scale a model of the work by timing a few small fits here, and a user's solver by its smallest fit."""
-    workers = workers_that_fit(jobs, workers)
-    probes = [Fit("n", Design(n=n, M=M), "probe", "l1", "validation") for n, M in ((1024, 16), (16384, 4))]
-    timed = list(parallel.run(perform, probes, 1))
-    done = sum(_work(probe) * entry["result"]["solves"] / _SEARCH for probe, entry in zip(probes, timed))
-    seconds = sum(map(_work, jobs)) * sum(entry["cpu_seconds"] for entry in timed) / done
-    fits = [job for job in jobs if isinstance(job, Fit)]
-    if fits and fits[0].solver:
-        smallest = replace(min(fits, key=_gram_entries), tuning="theory")
-        start = time.perf_counter()
-        if failure := smallest.run().get("failure"):
-            raise InputError(f"The smallest fit failed. {failure}")
-        entries = sum(_solves(fit) * _gram_entries(fit) for fit in fits)
-        seconds += (time.perf_counter() - start) * entries / _gram_entries(smallest)
-    return Cost(len(fits), len(jobs) - len(fits), seconds, workers, max(map(_bytes, jobs)))
+def _timed(experiment: Experiment, seed: int) -> dict[str, float]:
+    """Seconds for each cell: the first two of each sweep are timed, and the rest follow their power law."""
+    seconds: dict[str, float] = {}
+    for sweep in experiment.sweeps:
+        order, times = np.argsort(sweep.direction * sweep.scale), []
+        for index in order[0], *order[:2]:  # the first call also pays for imports
+            start = time.perf_counter()
+            entry = perform(Job(experiment.name, experiment, sweep.cell(index), 0, seed, sweep.quantity))
+            if failure := entry["result"].get("failure"):
+                raise InputError(f"Experiment {experiment.name!r} failed at {sweep.cell(index)}. {failure}")
+            times.append(time.perf_counter() - start)
+        size = (sweep.scale / sweep.scale[order[1]]) ** sweep.direction
+        power = np.clip(math.log(times[1] / times[2]) / math.log(size[order[0]]), *POWERS)
+        seconds |= {journal.key(sweep.cell(i)): times[2] * size[i] ** power for i in order}
+    return seconds
+
+
+def _cells(experiment: Experiment, every_round: bool) -> list[Cell]:
+    """The cell of each job."""
+    most: dict[str, list[Cell]] = {}
+    for sweep in experiment.sweeps:
+        for index, count in enumerate(sweep.replicates):
+            jobs = [cell := sweep.cell(index)] * count * (sweep.rounds if every_round else 1)
+            most[journal.key(cell)] = max(jobs, most.get(journal.key(cell), []), key=len)
+    return [cell for jobs in most.values() for cell in jobs]
+
+
+def estimate(plan: Plan, seed: int, workers: int) -> Cost:
+    workers, fits, seconds = workers_that_fit(plan, workers), np.zeros(2, int), np.zeros(2)
+    with one_blas_thread():
+        for experiment in plan.experiments:
+            both = [_cells(experiment, every_round) for every_round in (False, True)]
+            fits += [len(cells) for cells in both]
+            if experiment.costs:
+                seconds += experiment.costs.seconds(both)
+            else:
+                each = _timed(experiment, seed)
+                seconds += [sum(each[journal.key(cell)] for cell in cells) for cells in both]
+    needed = max((WORKER_BYTES + needed for needed, *_ in _largest(plan)), default=None)
+    return Cost(int(fits[0]), int(fits[1]), float(seconds[0]), float(seconds[1]), workers, needed)

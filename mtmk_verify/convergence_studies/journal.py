@@ -4,13 +4,12 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from pydantic_core import to_json
 
+from mtmk_verify.convergence_studies.experiment import Record
 from mtmk_verify.errors import InputError
 
-Record = dict[str, Any]
 NAME = "journal.jsonl"
 
 
@@ -31,7 +30,10 @@ def read(folder: Path) -> dict[str, Record]:
     for number, line in enumerate(_whole_lines(folder).splitlines(), 1):
         try:
             entry = json.loads(line)
-            results[key(entry["job"])] = dict(entry["result"])
+            name = dict(entry["job"])
+            if "experiment" not in name:  # format version 1
+                name["experiment"] = name.pop("kind")
+            results[key(name)] = dict(entry["result"])
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(
                 f"Line {number} of {folder / NAME} is damaged. Delete it, and the study fits it again."

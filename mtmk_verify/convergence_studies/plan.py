@@ -1,228 +1,133 @@
-"""What a study is: the settings of its TOML file, checked before any fit starts."""
+"""A study's plan: its experiments, from a preset, a TOML file, a Python file or a stored folder."""
 
-from dataclasses import replace
-from fractions import Fraction
-from itertools import product
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+import joblib
+import numpy as np
+from pydantic import BaseModel, ConfigDict
 
 from mtmk_verify import files
-from mtmk_verify.convergence_studies import formula
-from mtmk_verify.convergence_studies.design import Design
-from mtmk_verify.convergence_studies.tuning import CONSTANT
+from mtmk_verify.convergence_studies import user_files
+from mtmk_verify.convergence_studies.builtin import experiments as builtin
+from mtmk_verify.convergence_studies.builtin.settings import StudySettings
+from mtmk_verify.convergence_studies.experiment import Experiment, Record, Sweep, require_few_enough
+from mtmk_verify.convergence_studies.sources import Sources
 from mtmk_verify.errors import InputError, unknown
+from mtmk_verify.external.sources import source_files
 
+FORMAT_VERSION = 2
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
-MAX_JOBS = 10**6
-Item = TypeVar("Item")
+Source = str | Path | Experiment | Sequence[Experiment]
 
 
-def _fraction(value: Any) -> Any:
-    """TOML has no exact third, so "1/3" is a number too."""
-    if isinstance(value, str) and "/" in value:
-        try:
-            return float(Fraction(value.replace(" ", "")))
-        except (ValueError, ArithmeticError):
-            raise ValueError(f"{value!r} is not a fraction") from None
-    return _number(value)
+@dataclass(frozen=True)
+class Plan:
+    title: str
+    experiments: Sequence[Experiment]
+    settings: StudySettings | None = None  # of a TOML study, from which its experiments are made
+    sources: Sources | None = None  # of the user's code
+    functions: list[str] = field(default_factory=list)  # a hash of each function that was given as an object
+
+    def stored_form(self) -> Record:
+        """All that fixes the results, apart from the seed and the user's files."""
+        if self.settings:
+            return self.settings.model_dump()
+        declared = [
+            {"name": each.name, "description": each.description, "sweeps": [s.model_dump() for s in each.sweeps]}
+            for each in self.experiments
+        ]
+        return {"title": self.title, "experiments": declared, "functions": self.functions}
 
 
-def _number(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("this must be a number, not true or false")
-    return value
+class _StoredExperiment(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    name: str
+    description: str
+    sweeps: list[Sweep]
 
 
-def _distinct(values: list[Any]) -> list[Any]:
-    if len(set(values)) < len(values):
-        raise ValueError("a value appears twice")
-    return sorted(values)
+class _StoredPlan(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    title: str
+    experiments: list[_StoredExperiment]
+    functions: list[str]
 
 
-Count = Annotated[int, BeforeValidator(_number), Field(ge=1, le=10**9)]
-Positive = Annotated[float, BeforeValidator(_fraction), Field(gt=0, le=1e3)]
-Correlation = Annotated[float, BeforeValidator(_fraction), Field(ge=0, lt=1)]
-Smoothness = Annotated[float, BeforeValidator(_fraction), Field(ge=0.05, lt=1)]
-Several = Annotated[
-    list[Item],
-    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
-    AfterValidator(_distinct),
-    Field(min_length=1, max_length=1000),
-]
-Text = Annotated[str, Field(min_length=1, max_length=300)]
+def split_name(source: str | Path) -> tuple[Path, str | None]:
+    """The file of a preset, of "FILE" or of "FILE.py:NAME", and that name."""
+    file, marked, name = str(source).partition(".py:")
+    return (Path(file + ".py"), name) if marked else (PRESETS.get(file, Path(file)), None)
 
 
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class Sizes(Table):
-    """Where the axes that are not being swept stand. None leaves one as it is."""
-
-    s: Several[Smoothness] | None = None
-    n: Count | None = None
-    T: Count | None = None
-    M: Count | None = None
-    d: Count | None = None
-    correlation: Correlation | None = None
-
-
-class Base(Sizes):
-    signal: Positive = Design.signal
-    frequencies: Positive = Design.frequencies
-    grid: Annotated[int, Field(ge=8, le=8192)] = Design.grid
-
-
-class Sweep(Sizes):
-    values: Several[Annotated[float, BeforeValidator(_fraction), Field(ge=0, le=1e9)]]
-    fit_from: float | None = None  # the exponent is fitted to the values from this one on
-    replicates: Count | None = None
-    single_task: bool = False
-
-    @model_validator(mode="after")
-    def _has_range(self) -> Self:
-        if sum(value >= (self.fit_from or 0) for value in self.values) < 2:
-            raise ValueError("an exponent needs two values or more, counted from fit_from")
-        return self
-
-
-class Sweeps(Table):
-    n: Sweep | None = None
-    T: Sweep | None = None
-    M: Sweep | None = None
-    d: Sweep | None = None
-    correlation: Sweep | None = None
-
-
-class Noise(Table):
-    s: Smoothness = 0.5
-    n: Count = 512
-    T: Annotated[Several[Count], Field(min_length=2)]
-    M: Annotated[Several[Annotated[Count, Field(ge=2)]], Field(min_length=2)]
-    replicates: Count = 20
-
-
-class KOS(Table):
-    n: Annotated[Several[Annotated[Count, Field(ge=64)]], Field(min_length=2)]
-    replicates: Count = 100
-
-
-class Study(Table):
-    title: Text = "Rate study"
-    replicates: Count = 8
-    models: Several[Literal["l1", "elastic-net", "group-lasso"]] = ["elastic-net", "l1"]
-    tunings: Several[Literal["theory", "validation", "fixed"]] = ["theory", "validation"]
-    constant: Positive = CONSTANT
-    rate: Text = formula.THEOREM
-    solver: Text | None = None
-    command: Text | None = None
-    tol: Annotated[float, Field(gt=0, le=0.1)] | None = None
-    timeout: Annotated[float, Field(gt=0, le=1e6)] = 600.0  # seconds for one call of the solver or command
-    design: Base = Base()
-    sweeps: Sweeps = Sweeps()
-    noise: Noise | None = None
-    kos: KOS | None = None
-
-    @property
-    def axes(self) -> dict[str, Sweep]:
-        return {axis: sweep for axis, sweep in self.sweeps if sweep}
-
-    @property
-    def tolerance(self) -> float:
-        """The relative gap that certifies a fit. Other people's solvers get the audit's default."""
-        return self.tol or (1e-4 if self.solver or self.command else 1e-6)
-
-    def cells(self, axis: str) -> list[list[Design]]:
-        """The cells along `axis`, one list for each s."""
-        sweep = self.axes[axis]
-        settings = self.design.model_dump(exclude_none=True)
-        settings |= sweep.model_dump(include=set(Sizes.model_fields), exclude_none=True)
-        smoothness = settings.pop("s", [Design.s])
-        values: list[Any] = sweep.values if axis == "correlation" else [int(value) for value in sweep.values]
-        return [[Design(**settings | {"s": s, axis: value}) for value in values] for s in smoothness]
-
-    def methods(self, axis: str) -> list[tuple[str, str]]:
-        """The pairs of model and tuning fitted along `axis`."""
-        models: list[str] = [*self.models, *["single-task"] * self.axes[axis].single_task]
-        return list(product(models, self.tunings))
-
-    def repeats(self, axis: str) -> int:
-        return self.axes[axis].replicates or self.replicates
-
-    def noise_cells(self) -> list[Design]:
-        if not self.noise:
-            return []
-        base = Design(self.noise.s, self.noise.n, **self.design.model_dump(exclude=set(Sizes.model_fields)))
-        return [replace(base, T=T, M=M) for T, M in product(self.noise.T, self.noise.M)]
-
-    @model_validator(mode="after")
-    def _can_run(self) -> Self:
-        if not (self.axes or self.noise or self.kos):
-            raise ValueError(
-                "there is nothing to run. Add a table such as [sweeps.n] with values = [256, 1024]"
-            )
-        if self.solver and self.command:
-            raise ValueError("give solver or command, not both")
-        self._check_size()
-        for axis, sweep in self.axes.items():
-            _check_values(axis, sweep)
-            for cells in self.cells(axis):
-                for cell in cells:
-                    _check_cell(cell)
-                    formula.evaluate(self.rate, cell)
-        for cell in self.noise_cells():
-            _check_cell(cell)
-        return self
-
-    def _check_size(self) -> None:
-        jobs = sum(
-            len(sweep.s or self.design.s or [Design.s])
-            * len(sweep.values)
-            * len(self.methods(axis))
-            * self.repeats(axis)
-            for axis, sweep in self.axes.items()
-        )
-        jobs += len(self.noise.T) * len(self.noise.M) * self.noise.replicates if self.noise else 0
-        jobs += len(self.kos.n) * self.kos.replicates if self.kos else 0
-        if jobs > MAX_JOBS:
-            raise ValueError(
-                f"it has {jobs:,} fits, and the limit is {MAX_JOBS:,}. Use fewer replicates or values"
-            )
-
-
-def _check_values(axis: str, sweep: Sweep) -> None:
-    if getattr(sweep, axis) is not None:
-        raise ValueError(f"sweeps.{axis} sets {axis}, which it sweeps. Its values go in `values`")
-    least = 2 if axis == "M" else 1  # the exponent of M is that of log M
-    if axis == "correlation":
-        if sweep.values[-1] >= 1:
-            raise ValueError("sweeps.correlation: values must be below 1")
-    elif sweep.values[0] < least or not all(value.is_integer() for value in sweep.values):
-        raise ValueError(f"sweeps.{axis}: values must be whole numbers from {least} up")
-
-
-def _check_cell(cell: Design) -> None:
-    if cell.d > cell.M:
-        raise ValueError(f"d = {cell.d} active kernels cannot be found among M = {cell.M}")
-    if cell.rank > cell.full_rank:
-        raise ValueError(
-            f"n = {cell.n} at s = {cell.s:.3g} needs {cell.rank // 2} frequencies, "
-            f"and a grid of {cell.grid} points has {cell.full_rank // 2}. Raise design.grid"
-        )
-
-
-def locate(source: str | Path) -> Path:
-    """The TOML file of a preset, or the file itself."""
-    path = PRESETS.get(str(source), Path(source))
+def load(source: Source) -> Plan:
+    """The plan of a study that is about to run. This imports the user's file, if there is one."""
+    if not isinstance(source, str | Path):
+        return _from_objects(list(source) if isinstance(source, Sequence) else [source])
+    path, name = split_name(source)
+    if path.suffix.lower() == ".py":
+        experiments, sources = user_files.load(path, name)
+        return _checked(Plan(_title(experiments), experiments, sources=sources))
     if path.suffix.lower() == ".toml":
-        return path
+        settings = files.validate(StudySettings, files.read(path, max_bytes=10**6), source)
+        solver, solver_sources = builtin.users_solver(settings, path.parent)
+        return Plan(settings.title, builtin.experiments(settings, solver), settings, solver_sources)
     if path.exists():
-        raise InputError(f"{path} is not a study: the name of a study's file ends in .toml.")
+        raise InputError(f"{path} is not a study: the name of a study's file ends in .toml or .py.")
     raise unknown("preset", str(source), PRESETS)
 
 
-def load(source: str | Path) -> Study:
-    """The study that a preset's name or a TOML file describes."""
-    return files.validate(Study, files.read(locate(source), max_bytes=10**6), source)
+def restore(form: Record, source: object) -> Plan:
+    """The plan of a stored study, from its `stored_form`. It has none of the user's code."""
+    if "experiments" not in form:
+        settings = files.validate(StudySettings, form, source)
+        return Plan(settings.title, builtin.experiments(settings), settings)
+    stored = files.validate(_StoredPlan, form, source)
+    experiments = [Experiment(each.name, each.sweeps, None, each.description) for each in stored.experiments]
+    return _checked(Plan(stored.title, experiments, functions=stored.functions))
+
+
+def _title(experiments: Sequence[Experiment]) -> str:
+    return "Rate study: " + ", ".join(each.name for each in experiments)
+
+
+def _checked(plan: Plan) -> Plan:
+    sweeps = [sweep for each in plan.experiments for sweep in each.sweeps]
+    require_few_enough(sum(sum(sweep.replicates) * sweep.rounds for sweep in sweeps))
+    for sweep in sweeps:
+        sweep.check()
+    return plan
+
+
+def _from_objects(given: list[Experiment]) -> Plan:
+    if not given or not all(isinstance(each, Experiment) for each in given):
+        raise InputError("A study is a preset, a TOML or Python file, or what @mv.experiment(...) makes.")
+    experiments = list({id(found): found for each in given for found in each.stack}.values())
+    if len({each.name for each in experiments}) < len(experiments):
+        raise InputError("Two experiments have the same name.")
+    functions = [each.function for each in experiments if each.function]
+    paths = [Path(f.__code__.co_filename) for f in functions if inspect.isfunction(f)]
+    paths = [path for path in paths if path.is_file()]  # one that was typed at a prompt has no file
+    sources = Sources.of(paths[0].parent, source_files(paths)) if paths else None
+    hashes = [str(joblib.hash(_state(function, set()))) for function in functions]
+    return _checked(Plan(_title(experiments), experiments, None, sources, hashes))
+
+
+def _state(value: object, seen: set[Callable[..., Any]]) -> object:
+    """A function's code and the values that it reads, which a notebook can change with no file changing."""
+    if inspect.isfunction(value) and value not in seen:
+        seen.add(value)
+        names = {name for code in _codes(value.__code__) for name in code.co_names}
+        read = {name: each for name, each in value.__globals__.items() if name in names}
+        read |= inspect.getclosurevars(value).nonlocals
+        own = {name: each for name, each in read.items() if getattr(each, "__globals__", value.__globals__) is value.__globals__}
+        code = [(each.co_code, each.co_names, repr([c for c in each.co_consts if not inspect.iscode(c)])) for each in _codes(value.__code__)]
+        return code, _state([value.__defaults__, value.__kwdefaults__, own], seen)
+    if isinstance(value, dict):
+        return sorted((repr(key), _state(each, seen)) for key, each in value.items())
+    if isinstance(value, tuple | list):
+        return [_state(each, seen) for each in value]
+    return value if isinstance(value, int | float | str | np.ndarray | np.generic) else None

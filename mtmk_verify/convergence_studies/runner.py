@@ -1,87 +1,106 @@
 """Running a study: its jobs, on this machine's cores or on a Dask cluster, resumed from the journal."""
 
-import hashlib
-import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
-from typing import Any
 
 from mtmk_verify import files, parallel
-from mtmk_verify.convergence_studies import cluster, cost, journal, plan
-from mtmk_verify.convergence_studies.jobs import Job, jobs, perform
-from mtmk_verify.convergence_studies.journal import Record
-from mtmk_verify.convergence_studies.plan import Study
-from mtmk_verify.convergence_studies.summary import Results, summarise
+from mtmk_verify.convergence_studies import cluster, cost, journal, plan, results
+from mtmk_verify.convergence_studies.experiment import Record
+from mtmk_verify.convergence_studies.jobs import Job, perform
+from mtmk_verify.convergence_studies.plan import FORMAT_VERSION, Plan, Source
+from mtmk_verify.convergence_studies.results import StudyResults
 from mtmk_verify.errors import InputError
-from mtmk_verify.external.solvers import load_solver
 
 Tracker = Callable[[Iterable[Record], str, int], Iterable[Record]]
+ELSEWHERE = "Choose another --out, or delete that folder."
 
 
-def _users_solver(study: Study, home: Path) -> tuple[Callable[..., Any] | None, list[str]]:
-    """The solver that the study names, with its files found from `home`, and a hash of each such file."""
-    if study.solver:
-        solver = load_solver(str(home / study.solver), timeout=study.timeout)
-        named = [home / study.solver.rpartition(":")[0]]
-    elif study.command:
-        try:
-            words = shlex.split(study.command)
-        except ValueError as error:
-            raise InputError(f"Cannot split the command {study.command!r}: {error}.") from None
-        beside = {word: (home / word).absolute() for word in words if (home / word).is_file()}
-        command = shlex.join(str(beside.get(word, word)) for word in words)
-        solver, named = load_solver(command=command, timeout=study.timeout), list(beside.values())
-    else:
-        return None, []
-    return solver, [hashlib.sha256(path.read_bytes()).hexdigest() for path in named]
-
-
-def _prepare(source: str | Path, seed: int) -> tuple[list[Job], dict[str, Any]]:
-    study = plan.load(source)
-    solver, hashes = _users_solver(study, plan.locate(source).parent)
-    settings = {"job": "study", "seed": seed, **study.model_dump(), "solver_files": hashes}
-    return list(jobs(study, seed, solver)), settings
-
-
-def estimate_study(source: str | Path, *, seed: int = 0, workers: int = -1) -> cost.Cost:
+def estimate_study(source: Source, *, seed: int = 0, workers: int = -1) -> cost.Cost:
     """How many fits a study has, and the time and memory that they need, from timing a few small ones."""
-    return cost.estimate(_prepare(source, seed)[0], workers)
+    return cost.estimate(plan.load(source), seed, workers)
 
 
 def run_study(
-    source: str | Path,
+    source: Source,
     out: str | Path,
     *,
     seed: int = 0,
     workers: int = -1,
     scheduler: str | None = None,
     track: Tracker = lambda entries, title, total: entries,
-) -> Results:
-    """Run a preset or a TOML file into the folder `out`. Fits that are stored there are not run again."""
-    planned, settings = _prepare(source, seed)
-    folder = Path(out)
+) -> StudyResults:
+    """Run a study, and return its fits and curves. Fits that are already stored are not run again.
+
+    Args:
+        source: A preset's name, a TOML file, "FILE.py" or "FILE.py:NAME", or one or more of what
+            `experiment` makes.
+        out: The study's folder. It is refused if it holds results of other settings or of other code.
+        seed: Fixes every random number.
+        workers: The number of processes; -1 uses all cores.
+        scheduler: The address of a Dask scheduler, to run there instead.
+        track: Wraps each round's results as they arrive, given a title and their number: a progress bar.
+    """
+    planned, folder = plan.load(source), Path(out)
     if not scheduler:
         workers = cost.workers_that_fit(planned, workers)
-    files.reserve(folder, settings)
-    done = {key for key, result in journal.read(folder).items() if "failure" not in result}
-    if left := [job for job in planned if journal.key(job.name) not in done]:
-        entries = (
-            cluster.run(left, scheduler) if scheduler else parallel.run(perform, left, workers, ordered=False)
-        )
-        title = f"Fits ({len(planned) - len(left):,} stored earlier)" if done else "Fits"
-        for _ in track(journal.append(folder, entries), title, len(left)):
+    _reserve(folder, planned, seed)
+    stored, tried = journal.read(folder), set[str]()
+    title = f"Fits ({len(stored):,} stored earlier)" if stored else "Fits"
+    while left := {key: job for key, job in results.due(planned, seed, stored) if key not in tried}:
+        jobs = list(left.values())
+        entries = cluster.run(jobs, planned.sources, scheduler) if scheduler else _run_here(jobs, workers)
+        for _ in track(journal.append(folder, entries), title, len(jobs)):
             pass
-    return load_study(folder)
+        stored, title = journal.read(folder), "More fits where intervals are wide"
+        tried.update(left)
+    return results.summarise(planned, seed, stored)
 
 
-def load_study(folder: str | Path) -> Results:
-    """The results stored in a study's folder, finished or not. It fits nothing and runs no user's code."""
-    marker = Path(folder, "job.json")
-    settings = files.read(marker) if marker.is_file() else {}
-    if settings.pop("job", None) != "study" or not isinstance(seed := settings.pop("seed", None), int):
+def load_study(folder: str | Path) -> StudyResults:
+    """The results in a study's folder, finished or not. It fits nothing and runs no user's code.
+
+    Args:
+        folder: The `out` of `run_study`, or the `--out` of `mtmk-verify study`.
+    """
+    stored, seed, _ = _read_marker(Path(folder))
+    return results.summarise(stored, seed, journal.read(Path(folder)))
+
+
+def _run_here(jobs: list[Job], workers: int) -> Iterator[Record]:
+    try:
+        yield from parallel.run(perform, jobs, workers, ordered=False)
+    except BrokenExecutor as error:
+        raise ChildProcessError(
+            "A worker process died: it crashed, or ran out of memory. The finished fits are kept, and the "
+            "same command resumes. Fewer --workers need less memory."
+        ) from error
+
+
+def _read_marker(folder: Path) -> tuple[Plan, int, dict[str, str] | None]:
+    """The stored plan, its seed, and the hashes of the user's files, which version 1 did not keep in full."""
+    marker = folder / "job.json"
+    form = files.read(marker, newest=FORMAT_VERSION) if marker.is_file() else {}
+    if form.pop("job", None) != "study" or not isinstance(seed := form.pop("seed", None), int):
         raise InputError(f"{folder} holds no study. Give the --out folder of `mtmk-verify study`.")
-    settings.pop("solver_files", None)
-    study, stored = files.validate(Study, settings, marker), journal.read(Path(folder))
-    names = [job.name for job in jobs(study, seed)]
-    records = [name | stored[key] for name in names if (key := journal.key(name)) in stored]
-    return summarise(study, seed, records, missing=len(names) - len(records))
+    hashes = form.pop("sources", None if form.pop("solver_files", None) else {})
+    return plan.restore(form, marker), seed, hashes
+
+
+def _reserve(folder: Path, planned: Plan, seed: int) -> None:
+    """Make `folder` the home of this study, unless it holds anything else."""
+    ours = {"seed": seed, **planned.stored_form()}
+    if not (folder / journal.NAME).is_file():
+        sources = planned.sources.hashes if planned.sources else {}
+        files.reserve(folder, {"format_version": FORMAT_VERSION, "job": "study", **ours, "sources": sources})
+        return
+    stored, stored_seed, hashes = _read_marker(folder)
+    if hashes is None:
+        raise InputError(f"{folder} does not record the modules that its solver imported. {ELSEWHERE}")
+    if edited := planned.sources.changed_since(hashes) if planned.sources else []:
+        raise InputError(f"{folder} holds results from before a change to {', '.join(edited)}. {ELSEWHERE}")
+    theirs = {"seed": stored_seed, **stored.stored_form()}
+    if changed := sorted(key for key in ours | theirs if ours.get(key) != theirs.get(key)):
+        raise InputError(
+            f"{folder} holds the results of another job (it differs in {', '.join(changed)}). {ELSEWHERE}"
+        )

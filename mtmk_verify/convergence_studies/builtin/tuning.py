@@ -6,20 +6,18 @@ from collections.abc import Callable
 import numpy as np
 from scipy.optimize import minimize
 
-from mtmk_verify.convergence_studies.design import Design
+from mtmk_verify.convergence_studies.builtin.design import AdditiveDesign
 from mtmk_verify.solver.objective import Penalty
 
 CONSTANT = 0.2  # chosen by benchmarks/rate_constant.py, on data that no study uses
-_BALANCE = (
-    4.0  # the RKHS norm for each task at which the λ2 and λ3 terms of a validated elastic net are equal
-)
+_BALANCE = 4.0  # the RKHS norm of a task at which the λ2 and λ3 terms of a validated elastic net are equal
 
 
 def _penalty(model: str, lambda1: float, lambda2: float, lambda3: float) -> Penalty:
     return Penalty(lambda1 * (model != "group-lasso"), lambda2, lambda3 * (model == "elastic-net"))
 
 
-def theory(model: str, cell: Design, constant: float) -> Penalty:
+def theory(model: str, cell: AdditiveDesign, constant: float) -> Penalty:
     """λ = n^(−1/(1+s)), λ1 = c √(λ (T + √T log M)), λ2 = λ1 √λ, and λ3 = λ for the elastic net.
 
     The group lasso leaves out the λ1 term, which many solvers lack.

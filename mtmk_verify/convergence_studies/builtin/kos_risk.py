@@ -6,20 +6,17 @@ risk and f* the true risk over the ball |f|_H ≤ τ.
 """
 
 import math
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from mtmk_verify.convergence_studies.design import generator
 from mtmk_verify.solver.kos.weights import gaussian, scores
 
 RADIUS = 2.0  # τ
 FAILURE = 0.05  # the bounds are those that hold except with this probability
-BOUND_EXPONENT = -1 / 4  # of `bound` as n grows, whatever the constants that the paper leaves open
+RATE = "n^(-1/4)"  # of `bound` as n grows, whatever the constants that the paper leaves open
 _SIDE = np.linspace(-1, 1, 12)
 POINTS = np.array([(a, b) for a in _SIDE for b in _SIDE])
 _CHANCE = expit(8 * (0.8 - np.linalg.norm(POINTS, axis=1)))  # of the label +1
@@ -64,27 +61,17 @@ def bound(n: int) -> float:
     return brentq(log_ratio, 1e-6, 1e6)
 
 
-@dataclass(frozen=True)
-class KOSRisk:
-    """One fit to n points."""
-
-    n: int
-    replicate: int
-    seed: int
-
-    @property
-    def name(self) -> dict[str, Any]:
-        return {"kind": "kos", "n": self.n, "replicate": self.replicate}
-
-    def run(self) -> dict[str, Any]:
-        rng, size = generator(self.seed, self.n, self.replicate, "kos"), len(POINTS)
-        index = rng.integers(size, size=self.n)
-        z = scores(rng.random(self.n) < _CHANCE[index])
-        fitted, _ = fit_in_ball(np.bincount(index, None, size) / self.n, np.bincount(index, z, size) / self.n)
-        return {
-            "excess": risk(fitted) - _least_risk(),
-            "gap": abs(risk(fitted) - float(np.mean((z - fitted[index]) ** 2))),
-        }
+def measure(rng: np.random.Generator, n: int) -> dict[str, float]:
+    """The excess risk and the generalisation gap of one fit to n points."""
+    size = len(POINTS)
+    place, chance = rng.random((n, 2)).T
+    index = (place * size).astype(int)
+    z = scores(chance < _CHANCE[index])
+    fitted, _ = fit_in_ball(np.bincount(index, None, size) / n, np.bincount(index, z, size) / n)
+    return {
+        "excess": risk(fitted) - _least_risk(),
+        "gap": abs(risk(fitted) - float(np.mean((z - fitted[index]) ** 2))),
+    }
 
 
 @cache
