@@ -1,13 +1,17 @@
-"""`study` and `plot`."""
+"""`study`, `plot` and `rate`."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from mtmk_verify.errors import InputError
+
 if TYPE_CHECKING:
-    from mtmk_verify.convergence_studies.summary import Results
+    from mtmk_verify.convergence_studies.cost import Cost
+    from mtmk_verify.convergence_studies.results import StudyResults
 
 app = typer.Typer()
 
@@ -15,7 +19,11 @@ app = typer.Typer()
 @app.command()
 def study(
     source: Annotated[
-        str, typer.Argument(metavar="PRESET|FILE.toml", help="quick, full, or your own study.")
+        str,
+        typer.Argument(
+            metavar="PRESET|FILE",
+            help="quick, full or matern; a TOML study; or your experiments, as FILE.py or FILE.py:NAME.",
+        ),
     ],
     out: Annotated[
         Path | None, typer.Option(help="The folder for the results.  [default: results/NAME]")
@@ -29,20 +37,16 @@ def study(
         bool, typer.Option("--dry-run", help="Only count the fits and estimate the cost.")
     ] = False,
 ) -> None:
-    """Measure how the error falls with n, T and M. After a kill, the same command resumes."""
+    """Run experiments, and judge whether their errors follow a rate. After a kill, the same command resumes."""
+    from mtmk_verify.convergence_studies import plan
     from mtmk_verify.convergence_studies.runner import estimate_study, run_study
     from mtmk_verify.report import terminal
 
     if dry_run:
-        cost = estimate_study(source, seed=seed, workers=workers or -1)
-        terminal.say(f"{cost.fits:,} fits, and {cost.draws:,} draws for the noise level and the KOS risk.")
-        terminal.say(
-            f"Time: about {_duration(cost.seconds)} of computing, "
-            f"or {_duration(cost.seconds / cost.workers)} on {cost.workers} worker(s)."
-        )
-        terminal.say(f"Memory: about {cost.bytes_each / 1e9:,.1f} GB for each worker.")
+        _say_cost(estimate_study(source, seed=seed, workers=workers or -1))
         return
-    folder = out or Path("results", Path(source).stem)
+    path, name = plan.split_name(source)
+    folder = out or Path("results", path.stem + (f"-{Path(name).name}" if name else ""))
     try:
         results = run_study(
             source, folder, seed=seed, workers=workers or -1, scheduler=scheduler, track=terminal.track
@@ -62,18 +66,95 @@ def plot(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The --out f
     _publish(load_study(folder), folder)
 
 
+@app.command()
+def rate(
+    table: Annotated[Path, typer.Argument(metavar="TABLE.csv", help="One row for each replicate.")],
+    formula: Annotated[
+        str, typer.Option("--rate", metavar="FORMULA", help='In the names of columns, such as "s*log(p)/n".')
+    ],
+    error: Annotated[str, typer.Option(metavar="COLUMN", help="The column of errors.")] = "error",
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--by",
+            "--group",
+            metavar="COLUMN",
+            help='Judge each of its values apart; "" pools all rows.  [default: the columns that matter]',
+        ),
+    ] = None,
+    fit_from: Annotated[
+        list[str] | None, typer.Option(metavar="AXIS=VALUE", help="Leave earlier values out of the exponent.")
+    ] = None,
+    against: Annotated[
+        list[str] | None, typer.Option(metavar="AXIS=FORMULA", help='Measure the exponent of this: "p=log(p)".')
+    ] = None,
+    json_file: Annotated[Path | None, typer.Option("--json", help="Write the curves here.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Write a page, with plots and data, in this folder.")] = None,
+) -> None:
+    """Judge whether errors that were measured elsewhere follow a rate."""
+    from mtmk_verify import files
+    from mtmk_verify.convergence_studies.measured import check_rate
+    from mtmk_verify.report import study
+
+    files.require_replaceable(json_file, [table])
+    if out and table.resolve().is_relative_to(out.resolve()):
+        raise InputError(f"--out names {out}, which holds the table that this command reads. Choose another.")
+    try:
+        starts = {axis: float(value) for axis, value in _pairs("--fit-from", fit_from, "n=1024").items()}
+    except ValueError:
+        raise InputError("--fit-from takes an axis and a number, as in n=1024.") from None
+    groups = None if by is None else [name.strip() for names in by for name in names.split(",") if name.strip()]
+    scales = _pairs("--against", against, "p=log(p)")
+    check = check_rate(table, formula, error=error, by=groups, fit_from=starts, against=scales)
+    if out:
+        study.write_check(check, out, f"Rate of {error} in {table.name}")
+    if json_file:
+        files.write_json(json_file, study.check_summary(check))
+    _show(study.rows(check), study.check_findings(check), out)
+    raise typer.Exit(check.exit_status)
+
+
+def _pairs(option: str, given: list[str] | None, example: str) -> dict[str, str]:
+    pairs = [text.partition("=") for text in given or []]
+    if not all(sign for _, sign, _ in pairs):
+        raise InputError(f"{option} names its axis first, as in {example}.")
+    return {axis.strip(): value.strip() for axis, _, value in pairs}
+
+
 def _duration(seconds: float) -> str:
     if seconds < 100:
-        return f"{seconds:.0f} s"
+        return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"
 
 
-def _publish(results: "Results", folder: Path) -> None:
-    from mtmk_verify.report import study, terminal
+def _say_cost(cost: "Cost") -> None:
+    from mtmk_verify.report import terminal
 
-    section = study.write(results, folder)
-    if curves := results.curves + results.kos:
-        terminal.table(study.HEADER, map(study.row, curves))
-    for finding in section.findings:
+    terminal.say(
+        f"{cost.fits:,} fits. Time: about {_duration(cost.seconds)} of computing, "
+        f"or {_duration(cost.seconds / cost.workers)} on {cost.workers} worker(s)."
+    )
+    if cost.most_fits > cost.fits:
+        terminal.say(
+            f"Where intervals are wide, further rounds may bring that to {cost.most_fits:,} fits "
+            f"and {_duration(cost.most_seconds)} of computing."
+        )
+    if cost.bytes_each:
+        terminal.say(f"Memory: about {cost.bytes_each / 1e9:,.1f} GB for each worker.")
+
+
+def _publish(results: "StudyResults", folder: Path) -> None:
+    from mtmk_verify.report import study
+
+    _show(study.rows(results), study.write(results, folder).findings, folder)
+
+
+def _show(rows: Sequence[Sequence[str]], findings: Sequence[str], folder: Path | None) -> None:
+    from mtmk_verify.report import study_text, terminal
+
+    if rows:
+        terminal.table(study_text.HEADER, rows)
+    for finding in findings:
         terminal.say(finding)
-    terminal.say(f"Wrote {folder / 'index.html'}")
+    if folder:
+        terminal.say(f"Wrote {folder / 'index.html'}")

@@ -78,10 +78,11 @@ class RateClaim(BaseModel):
         self.at(self.rate)
 
     def terms(self) -> list[Target]:
-        found = []
-        for term in formula.terms(self.rate, self.axis, self.variables(0)):
+        """Each is named without the factors that all share."""
+        found, core = [], formula.core(self.rate, self.axis)
+        for term in formula.terms(core, self.axis, self.variables(0)):
             with contextlib.suppress(InputError):  # it is zero at some value, and so has no slope
-                found.append(Target(term, self.at(term)[self.fitted]))
+                found.append(Target(term, (self.at(term) * self.at(self.rate) / self.at(core))[self.fitted]))
         return found
 
 

@@ -34,7 +34,7 @@ Values = Mapping[str, object]
 @lru_cache(maxsize=256)
 def parse(formula: str) -> ast.expr:
     """The formula's syntax tree, which holds nothing but numbers, names, arithmetic and `FUNCTIONS`."""
-    if len(formula) > MAX_LENGTH:
+    if len(formula.replace(" ", "")) > MAX_LENGTH:
         raise InputError(f"A formula may have {MAX_LENGTH} characters, and this one has {len(formula):,}.")
     source = " ".join(formula.translate(_SPELLINGS).split())
     source = re.sub(r"\w+", lambda word: _ESCAPE * keyword.iskeyword(word[0]) + word[0], source)
@@ -128,6 +128,19 @@ def _value(node: ast.expr, values: Values) -> float:
         case ast.Call(ast.Name(name), arguments):
             return FUNCTIONS[name](*(_value(argument, values) for argument in arguments))
     return float(ast.literal_eval(node))
+
+
+def core(formula: str, axis: str) -> str:
+    """The formula less its outer factors that do not hold `axis`."""
+    node = parse(formula)
+    while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
+        if axis not in _names(node.right):
+            node = node.left
+        elif axis not in _names(node.left) and isinstance(node.op, ast.Mult):
+            node = node.right
+        else:
+            break
+    return _text(node)
 
 
 def terms(formula: str, axis: str, values: Values) -> list[str]:

@@ -1,6 +1,6 @@
 """From stored measurements to verdicts, and to the jobs that remain. It runs nothing, so it can be redone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from mtmk_verify.convergence_studies import curves, journal
@@ -74,7 +74,7 @@ def exit_status(judged: Sequence[Curve]) -> Exit:
 
 
 def _samples(sweep: Sweep, slots: Sequence[Slot]) -> list[Replicates]:
-    cells: list[dict] = [{} for _ in sweep.values]
+    cells: list[dict[Hashable, float]] = [{} for _ in sweep.values]
     for slot in slots:
         if slot.record and slot.record.get(sweep.quantity) is not None:
             cells[slot.index][slot.replicate] = slot.record[sweep.quantity]

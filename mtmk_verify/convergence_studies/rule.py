@@ -104,7 +104,7 @@ def judge(
         term.formula
         for term in terms
         # An error that is flat where the rate rises is below the bound, whatever constant term that has.
-        if (term.values / rate.values).max() >= MIN_SHARE and (np.ptp(term.values) or own.value > 0)
+        if (term.values / rate.values).max() >= MIN_SHARE and (_varies(term) or own.value > 0)
     ]
     inside = [name for name in candidates if -margin <= slopes[name].low and slopes[name].high <= margin]
     if rulings := [_match(gaps[name], name, margin) for name in inside]:
@@ -124,6 +124,10 @@ def judge(
         return _unsure("the exponent lies at the edge of the margin", gaps[rate.formula].further(0))
     needed = (nearest.half_width / max(room, margin / 4)) ** 2
     return _unsure("the interval is too wide", more_replicates=max(2 * needed, 2))
+
+
+def _varies(term: Target) -> bool:
+    return bool(np.ptp(np.log(term.values)) > 1e-9)
 
 
 def _match(gap: Gap, name: str, margin: float) -> Ruling:

@@ -1,167 +1,128 @@
-"""A rate study as findings, tables and pictures, and the files of its folder."""
+"""A study, or a table of errors, as a section of a page and as the files of its folder."""
 
-import csv
-import io
-from collections import Counter
-from collections.abc import Sequence
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 from markupsafe import Markup
-from matplotlib.figure import Figure
 
 from mtmk_verify import files
-from mtmk_verify.convergence_studies import slopes
-from mtmk_verify.convergence_studies.slopes import Estimate
-from mtmk_verify.convergence_studies.summary import Curve, Results, scale
-from mtmk_verify.report import page, plots, study_plots
-from mtmk_verify.report.study_plots import QUANTITIES, method
+from mtmk_verify.convergence_studies import exponents, rule
+from mtmk_verify.convergence_studies.curves import Curve
+from mtmk_verify.convergence_studies.experiment import Record
+from mtmk_verify.convergence_studies.measured import RateCheck
+from mtmk_verify.convergence_studies.results import StudyResults
+from mtmk_verify.report import page, plots, study_builtin, study_plots, study_text
 
-COLUMNS = [
-    "sweep", "model", "tuning", "s", "n", "T", "M", "d", "correlation", "replicate", "error", "relative_gap",
-    "certified", "missed_kernels", "false_kernels", "lambda1", "lambda2", "lambda3", "frequencies", "solves",
-    "worst_gap", "failure", "format_version",
-]  # fmt: skip
-WORDS = {
-    slopes.MATCHES: "matches the rate",
-    slopes.BELOW: "below the bound (loose)",
-    slopes.EXCEEDS: "exceeds the bound",
-    slopes.INCONCLUSIVE: "inconclusive",
-}
-HEADER = "Exponent of", "Curve", "Measured (95%)", "Rate's", "Verdict"
+TITLE = "Convergence rates"
+MOST_PANELS = 12  # for one experiment
+ANSWER_SENTENCES = 4
 
 
-def interval(estimate: Estimate) -> str:
-    if np.isnan(estimate.value):
-        return "none"
-    ends = f" ({estimate.low:.2f}, {estimate.high:.2f})" if np.isfinite(estimate.low) else ""
-    return f"{estimate.value:.2f}{ends}"
+def rows(results: StudyResults | RateCheck) -> list[list[str]]:
+    """The lines of a terminal's table under `study_text.HEADER`."""
+    if isinstance(results, StudyResults) and results.plan.settings:
+        return [study_text.row(c, study_builtin.label) for c in results.curves + results.sections.get("kos", [])]
+    return [study_text.row(curve) for curve in results.curves]
 
 
-def label(curve: Curve) -> str:
-    match curve.group:
-        case {"model": _, "s": s}:
-            return f"s = {s:.3g}, {method(curve)}"
-        case {"quantity": quantity, **held} if held:
-            return ", ".join([f"{quantity} score", *(f"{name} = {value}" for name, value in held.items())])
-    return QUANTITIES[curve.group["quantity"]]
+def _faults(results: StudyResults) -> Iterator[str]:
+    if results.missing:
+        yield f"The study is unfinished: {results.missing:,} fits have not run."
+    if doubtful := results.uncertified:
+        total = sum(map(len, results.records.values()))
+        yield f"{len(doubtful):,} of {total:,} fits are not certified: they failed or fell short. None was dropped."
+    if failures := [row["failure"] for row in doubtful if "failure" in row]:
+        yield f"The first failure: {failures[0]}"
 
 
-def row(curve: Curve) -> list[str]:
-    """The curve's line in a table under `HEADER`."""
-    verdict = WORDS[curve.verdict] + (f": {curve.reason}" if curve.reason else "")
-    return [scale(curve.axis)[0], label(curve), interval(curve.exponent), _span(curve.claimed), verdict]
-
-
-def _span(numbers: Sequence[float]) -> str:
-    known = [number for number in numbers if np.isfinite(number)]
-    return " to ".join(dict.fromkeys(f"{end(known):.2f}" for end in (min, max))) if known else "unknown"
-
-
-def _judged(subject: str, curves: Sequence[Curve]) -> str:
-    counts = Counter(curve.verdict for curve in curves).most_common()
-    tally = "; ".join(f"{WORDS[verdict]} in {count} of {len(curves)} curves" for verdict, count in counts)
-    measured = _span([curve.exponent.value for curve in curves])
-    claimed = _span([end for curve in curves for end in curve.claimed])
-    outcome = tally if len(counts) > 1 else WORDS[counts[0][0]]
-    return f"{subject} is {measured}, where the bound has {claimed}: {outcome}."
-
-
-def findings(results: Results) -> list[str]:
-    found = [f"The study is unfinished: {results.missing:,} fits have not run."] if results.missing else []
-    joint = [curve for curve in results.curves if curve.group["model"] != "single-task"]
-    for axis in results.study.axes:
-        curves = [curve for curve in joint if curve.axis == axis]
-        parts = {
-            f" at s = {c.group['s']:.3g}": [d for d in curves if d.group["s"] == c.group["s"]] for c in curves
-        }
-        for where, part in (parts if axis == "n" else {"": curves}).items():
-            found.append(_judged(f"The error's exponent of {scale(axis)[0]}{where}", part))
-    for axis in dict.fromkeys(gain.axis for gain in results.sharing):
-        gains = [gain for gain in results.sharing if gain.axis == axis]
-        found.append(
-            f"At {axis} = {gains[0].value:,}, fitting each task alone gives "
-            f"{_span([gain.ratio.value for gain in gains])} times the error of the joint fit, which is "
-            f"clearly better in {sum(gain.ratio.low > 1 for gain in gains)} of {len(gains)} comparisons."
+def _pictures(curves: Sequence[Curve], ylabel: str, stem: str, folder: Path | None) -> list[Markup]:
+    """A panel for each axis, or several if it has more curves than there are colours."""
+    panels, size = {}, len(plots.COLOURS)
+    for axis, along in study_text.grouped(curves, lambda curve: curve.axis).items():
+        panels |= {("", f"{axis} {start}"): along[start : start + size] for start in range(0, len(along), size)}
+    drawn = dict(list(panels.items())[:MOST_PANELS])
+    more = " Further curves are in the table only." * (len(panels) > MOST_PANELS)
+    return [
+        plots.publish(
+            study_plots.errors(drawn, plots.literal(ylabel), over_rate=kind == "ratio"),
+            caption + more,
+            folder and folder / f"{kind}_{stem}",
         )
-    if solved := [fit for fit in results.fits if "error" in fit and fit["model"] != "single-task"]:
-        complete = [fit for fit in solved if not fit["missed_kernels"]]
-        exact = sum(not fit["false_kernels"] for fit in complete)
-        found.append(
-            f"Every true kernel is used in {len(complete):,} of the {len(solved):,} joint fits, "
-            f"and no other besides in {exact:,}."
-        )
-    for axis in ("T", "M") if results.noise else ():
-        curves = [
-            curve for curve in results.noise if curve.axis == axis and curve.group["quantity"] == "largest"
-        ]
-        found.append(_judged(f"For the noise level of event E1, the exponent of {scale(axis)[0]}", curves))
-    found += [_judged(f"For the {label(curve)} of KOS, the exponent of n", [curve]) for curve in results.kos]
-    if doubtful := len(results.uncertified):
-        found.append(f"{doubtful:,} of {len(results.fits):,} fits are not certified. None was dropped.")
-    elif results.fits:
-        found.append(
-            f"All {len(results.fits):,} fits are certified to a relative gap of {results.study.tolerance:g}."
-        )
-    return found
+        for kind, caption in study_text.CAPTIONS.items()
+    ]
 
 
-def section(results: Results, folder: Path | None = None) -> page.Section:
+def _body(curves: Sequence[Curve], descriptions: dict[str, str], ylabel: str, doubtful: Sequence[Record], folder: Path | None) -> Markup:
+    parts, stems = [], set[str]()
+    for name, own in study_text.grouped(curves, lambda curve: curve.experiment).items():
+        stem = re.sub(r"[^\w-]+", "-", name, flags=re.ASCII)[:40] or "table"
+        stem += f"-{len(parts) + 1}" * (stem.lower() in stems)
+        stems.add(stem.lower())
+        parts.append((name, descriptions.get(name), own, _pictures(own, ylabel, stem, folder)))
+    return page.render("study.html", parts=parts, doubtful=doubtful, text=study_text)
+
+
+def section(results: StudyResults, folder: Path | None = None) -> page.Section:
     """The study's part of a page. With `folder`, its pictures are also written there as PNG and PDF."""
-
-    def publish(name: str, figure: Figure, caption: str) -> Markup:
-        return plots.publish(figure, caption, folder and folder / name)
-
-    pictures: dict[str, list[Markup]] = {"error": [], "ratio": [], "noise": [], "kos": []}
-    for name, curves in study_plots.figures(results.curves).items():
-        axes = name.replace("_", ", ")
-        caption = f"Mean error against {axes}, with 95% bands. Grey marks values left out of the exponent."
-        pictures["error"].append(
-            publish(f"error_{name}", study_plots.errors(curves, over_rate=False), caption)
-        )
-        caption = f"Error divided by the rate, against {axes}. Falling means that the bound is loose."
-        caption += " An error in proportion to T rises to a constant." if "T" in name else ""
-        pictures["ratio"].append(
-            publish(f"ratio_{name}", study_plots.errors(curves, over_rate=True), caption)
-        )
-    if results.curves:
-        caption = (
-            "Every cell, as error against rate. If the rate told the whole story, all would lie on one line."
-        )
-        pictures["ratio"].append(publish("collapse", study_plots.collapse(results.curves), caption))
-    if results.noise:
-        caption = "Thin lines start at the first point and grow as T + √T log M (top) and √T log M (bottom)."
-        pictures["noise"].append(publish("noise", study_plots.noise(results.noise), caption))
-    if results.kos:
-        caption = (
-            "Means with 95% bands. The bound holds with probability 0.95, with its open constant set to 1."
-        )
-        pictures["kos"].append(publish("kos", study_plots.kos(results.kos), caption))
-    helpers = {"row": row, "label": label, "interval": interval, "header": HEADER, "margin": slopes.MARGIN}
-    body = page.render("study.html", results=results, study=results.study, pictures=pictures, **helpers)
-    return page.Section("Convergence rates", findings(results), body)
+    if settings := results.plan.settings:
+        answer, findings, body = study_builtin.parts(results, settings, folder)
+    else:
+        findings = study_text.conclusions(results.curves)
+        descriptions = {each.name: each.description for each in results.plan.experiments}
+        body = _body(results.curves, descriptions, "error", results.uncertified, folder)
+        answer = " ".join(findings[:ANSWER_SENTENCES])
+    data = ("summary.json", "fits.csv") if folder else ()
+    return page.Section(TITLE, [*_faults(results), *findings], body, answer=answer, data=data)
 
 
-def write(results: Results, folder: Path) -> page.Section:
+def _csv(table: pd.DataFrame) -> str:
+    """Text that a spreadsheet would take for a formula gets an apostrophe."""
+
+    def safe(cell: object) -> object:
+        return "'" + cell if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+
+    shown = table.astype(object).rename(columns=safe)
+    return shown.apply(lambda column: pd.Series(map(safe, column), column.index, object)).to_csv(index=False, lineterminator="\n")
+
+
+def _summary(findings: Sequence[str], curves: Sequence[Curve]) -> Record:
+    return {"margin": rule.MARGIN, "level": exponents.LEVEL, "findings": findings, "curves": curves, "versions": page.versions()}
+
+
+def write(results: StudyResults, folder: Path) -> page.Section:
     """Write fits.csv, summary.json, the pictures and index.html, and return the section of that page."""
-    table = io.StringIO()
-    writer = csv.DictWriter(table, COLUMNS, extrasaction="ignore", lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(fit | {"format_version": files.FORMAT_VERSION} for fit in results.fits)
-    files.write(folder / "fits.csv", table.getvalue())
-    summary = {
-        "title": results.study.title,
-        "seed": results.seed,
-        "rate": results.study.rate,
-        "margin": slopes.MARGIN,
-        "level": slopes.LEVEL,
-        "fits": len(results.fits),
-        "uncertified": len(results.uncertified),
-        "missing": results.missing,
-        "findings": findings(results),
-    }
-    parts = {name: getattr(results, name) for name in ("curves", "sharing", "noise", "kos")}
-    files.write_json(folder / "summary.json", summary | parts | {"versions": page.versions()})
+    settings, title = results.plan.settings, results.plan.title
+    names = dict.fromkeys([*(name for fit in results.fits for name in fit), "error", "failure"])
+    table = pd.DataFrame(results.fits, columns=study_builtin.COLUMNS if settings else list(names), dtype=object)
+    files.write(folder / "fits.csv", _csv(table.assign(format_version=files.FORMAT_VERSION)))
     part = section(results, folder)
-    page.write(folder / "index.html", results.study.title, [part], results.seed)
+    counts = {"fits": len(results.fits), "uncertified": len(results.uncertified), "missing": results.missing}
+    summary = {"title": title, "seed": results.seed, **counts, **_summary(part.findings, results.curves)}
+    files.write_json(folder / "summary.json", summary | (study_builtin.summary(results, settings) if settings else {}))
+    page.write(folder / "index.html", title, [part], results.seed)
     return part
+
+
+def check_findings(check: RateCheck) -> list[str]:
+    return [*study_text.conclusions(check.curves), *check.notes]
+
+
+def check_summary(check: RateCheck) -> Record:
+    """What `rate --json` writes."""
+    return {"rate": check.curves[0].formula, "notes": check.notes, **_summary(check_findings(check), check.curves)}
+
+
+def write_check(check: RateCheck, folder: Path, title: str) -> None:
+    """Write the page of a table's verdicts, with its plots and data, into a folder that holds no others."""
+    data, findings = _csv(check.table), check_findings(check)
+    judged = [(curve.formula, curve.scale, curve.fit_from) for curve in check.curves]
+    job = {"job": "rate", "table": hashlib.sha256(data.encode()).hexdigest(), "rate": sorted(set(judged))}
+    files.reserve(folder, job)
+    files.write(folder / "data.csv", data)
+    files.write_json(folder / "summary.json", check_summary(check))
+    answer = " ".join(study_text.conclusions(check.curves)[:ANSWER_SENTENCES])
+    body = _body(check.curves, {}, check.error, [], folder)
+    page.write(folder / "index.html", title, [page.Section(TITLE, findings, body, answer=answer, data=("summary.json", "data.csv"))], None)

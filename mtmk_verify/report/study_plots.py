@@ -1,176 +1,123 @@
 """The pictures of a rate study."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from mtmk_verify.convergence_studies.summary import Curve, scale
-from mtmk_verify.report.plots import COLOURS, panels
+from mtmk_verify.convergence_studies.curves import Curve
+from mtmk_verify.report import study_text
+from mtmk_verify.report.plots import COLOURS, literal, panels
 
-MODELS = {
-    "l1": "L1",
-    "elastic-net": "elastic net",
-    "single-task": "single-task",
-    "group-lasso": "group lasso",
-}
-QUANTITIES = {"excess": "excess risk", "gap": "generalisation gap"}
-_LINES = {"theory": "o-", "validation": "s--", "fixed": "x:"}
-_ERROR = r"$\sum_t \|\hat f_t - f^*_t\|^2_{L_2}$"
-_REFERENCE = {"color": "black", "linewidth": 1.0, "linestyle": (0, (6, 2, 1, 2))}
+REFERENCE = "constant × rate"
+MOST_TICKS = 5
 
 
-def method(curve: Curve) -> str:
-    return f"{MODELS[curve.group['model']]}, {curve.group['tuning']}"
+class Line(NamedTuple):
+    """How a curve is drawn."""
+
+    label: str
+    colour: str
+    format: str = "o-"
 
 
-def _style(curve: Curve) -> dict[str, Any]:
-    colour = COLOURS[list(MODELS).index(curve.group["model"])]
-    return {"line": _LINES[curve.group["tuning"]], "colour": colour, "label": method(curve)}
+Styler = Callable[[Curve, int], Line]  # from a curve and its place in the panel
 
 
-def _means(curve: Curve) -> np.ndarray:
+def by_group(curve: Curve, place: int) -> Line:
+    return Line(study_text.group_name(curve) or "measured", COLOURS[place % len(COLOURS)])
+
+
+def means(curve: Curve) -> np.ndarray:
     return np.array([mean.value for mean in curve.mean])
 
 
-def _positions(curve: Curve) -> np.ndarray:
-    values = np.array(curve.values)
-    return scale(curve.axis)[1](values) if curve.axis == "correlation" else values
+def _places(curve: Curve) -> np.ndarray:
+    """Along the scale whose exponent is measured, so that a power law is straight."""
+    return np.array(curve.positions)
 
 
-def _band(ax: Any, curve: Curve, line: str, colour: str, label: str, over: Any = 1.0) -> None:
-    x = _positions(curve)
+def band(ax: Axes, curve: Curve, line: Line, over: np.ndarray | float = 1.0) -> None:
     value, low, high = np.array([(mean.value, mean.low, mean.high) for mean in curve.mean]).T / over
-    ax.plot(x, value, line, color=colour, label=label, markersize=3, linewidth=1.1)
-    ax.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
+    label = literal(line.label).lstrip("_")
+    ax.plot(_places(curve), value, line.format, color=line.colour, label=label, markersize=3, linewidth=1.1)
+    ax.fill_between(_places(curve), low, high, color=line.colour, alpha=0.15, linewidth=0)
 
 
-def _log_scale(ax: Any, name: str) -> None:
+def reference(ax: Axes, x: Sequence[float] | np.ndarray, y: Sequence[float] | np.ndarray, label: str = REFERENCE) -> None:
+    ax.plot(x, y, label=label, color="black", linewidth=0.9, linestyle=(0, (6, 2, 1, 2)))
+
+
+def level(curves: Sequence[Curve]) -> float:
+    """The constant that lays the rate over the curves, in the fitting range."""
+    ratios = np.concatenate([(means(curve) / curve.rate)[curve.fitted] for curve in curves])
+    known = ratios[np.isfinite(ratios)]
+    return float(np.exp(np.log(known).mean())) if len(known) else 1.0
+
+
+def log_scale(ax: Axes, name: str) -> None:
     """Plain numbers on a logarithmic axis, at 1, 2 and 5 where the range is short."""
     getattr(ax, f"set_{name}scale")("log")
     low, high = getattr(ax, f"get_{name}lim")()
     ticks = getattr(ax, f"{name}axis")
+    if high < 2 * low:  # a flat curve should look flat
+        getattr(ax, f"set_{name}lim")(math.sqrt(low * high / 2), math.sqrt(low * high * 2))
     steps = (1,) if high > 200 * low else (1, 2, 5) if high > 5 * low else (1, 1.5, 2, 3, 4, 5, 7)
     ticks.set_major_locator(LogLocator(subs=steps))
     ticks.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     ticks.set_minor_formatter(NullFormatter())
 
 
-def _frame(ax: Any, curve: Curve, ylabel: str, title: str = "") -> None:
+def frame(ax: Axes, curves: Sequence[Curve], ylabel: str, title: str = "") -> None:
     """Logarithmic axes, ticks at the swept values, and grey over those left out of the exponent."""
-    x = _positions(curve)
-    ax.update_datalim([(x[0], curve.rate[0])], updatey=False)
-    if ax.dataLim.y1 <= 0:  # no fit has an error to show
-        ax.set_ylim(0.1, 10)
-    _log_scale(ax, "y")
-    ax.set(xscale="log", xlabel=curve.axis, ylabel=ylabel, title=title)
-    step = math.ceil(len(x) / 6)
-    ax.set_xticks(x[::-step], [f"{value:,g}" for value in curve.values[::-step]])
+    curve = max(curves, key=lambda each: len(each.values))
+    x = _places(curve)
+    log_scale(ax, "y")
+    xlabel = curve.axis if curve.scale == curve.axis else f"{curve.axis}, spaced as {curve.scale}"
+    ax.set(xscale="log", xlabel=literal(xlabel), ylabel=ylabel, title=literal(title))
+    ticks, room = [len(x) - 1], np.ptp(np.log(x)) / (MOST_TICKS + 1)
+    for index in reversed(range(len(x))):
+        ticks += [index] * bool(abs(np.log(x[index] / x[ticks[-1]])) >= room)
+    ax.set_xticks(x[ticks], [f"{curve.values[index]:,g}" for index in ticks])
     ax.set_xticks([], minor=True)
     ax.tick_params(labelsize=8.5)
-    if first := curve.values.index(curve.fit_from):
-        ax.axvspan(x[0], x[first], color="0.93", zorder=0, linewidth=0)
+    if not all(curve.fitted):
+        left_out = [*x[~np.array(curve.fitted)], x[curve.values.index(curve.fit_from)]]
+        ax.axvspan(min(left_out), max(left_out), color="0.93", zorder=0, linewidth=0)
 
 
-def _legend(figure: Figure) -> Figure:
-    entries = {label: line for ax in figure.axes for line, label in zip(*ax.get_legend_handles_labels())}
-    columns = min(len(entries), max(2, round(figure.get_figwidth() / 2.2)))
-    figure.legend(
-        entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5
-    )
+def legend(figure: Figure) -> Figure:
+    """One for the figure, or one in each panel if the panels give a label different colours or a colour different labels."""
+    lines = [pair for ax in figure.axes for pair in zip(*ax.get_legend_handles_labels())]
+    styles = {(label, str(line.get_color()), line.get_linestyle(), line.get_marker()) for line, label in lines}  # type: ignore[attr-defined]
+    entries = {label: line for line, label in lines}
+    if len(styles) == len(entries) == len({style[1:] for style in styles}):
+        columns = min(len(entries), max(2, round(figure.get_figwidth() / 2.4)))
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5)
+    else:
+        for ax in figure.axes:
+            own = dict(zip(*ax.get_legend_handles_labels()[::-1]))
+            ax.legend(own.values(), own, fontsize=7.5, frameon=False)
     return figure
 
 
-def _grid(count: int) -> tuple[Figure, list[Any]]:
-    columns = min(count, 3)
-    figure, axes = panels(math.ceil(count / columns), columns, size=(3.5 if count > 1 else 4.6, 3.4))
-    for ax in axes[count:]:
+def errors(
+    groups: Mapping[tuple[str, str], Sequence[Curve]], ylabel: str, style: Styler = by_group, *, over_rate: bool = False
+) -> Figure:
+    """A panel for each title and axis: the mean error beside the rate, or divided by it."""
+    columns = 2 if len(groups) == 4 else min(len(groups), 3)
+    figure, axes = panels(math.ceil(len(groups) / columns), columns, size=(3.5 if len(groups) > 1 else 4.6, 3.4))
+    for ax in axes[len(groups) :]:
         ax.remove()
-    return figure, axes
-
-
-def _by(curves: Sequence[Curve], *keys: str) -> dict[tuple[Any, ...], list[Curve]]:
-    groups = defaultdict(list)
-    for curve in curves:
-        groups[tuple(curve.axis if key == "axis" else curve.group[key] for key in keys)].append(curve)
-    return groups
-
-
-def figures(curves: Sequence[Curve]) -> dict[str, list[Curve]]:
-    """The curves of each figure, by name. An axis swept at several s has its own; the rest share one."""
-    axes = {axis: group for (axis,), group in _by(curves, "axis").items()}
-    own = {axis: group for axis, group in axes.items() if len(_by(group, "s")) > 1}
-    if rest := [axis for axis in axes if axis not in own]:
-        own["_".join(rest)] = [curve for axis in rest for curve in axes[axis]]
-    return own
-
-
-def _level(curves: Sequence[Curve]) -> float:
-    """The constant that lays the rate over the curves, in the fitting range."""
-    ratios = np.concatenate([(_means(c) / c.rate)[c.values.index(c.fit_from) :] for c in curves])
-    known = ratios[np.isfinite(ratios)]
-    return float(np.exp(np.log(known).mean())) if len(known) else 1.0
-
-
-def errors(curves: Sequence[Curve], *, over_rate: bool) -> Figure:
-    """The error along each axis beside the rate, or the error divided by the rate."""
-    groups = _by(curves, "axis", "s")
-    figure, axes = _grid(len(groups))
-    for ax, ((_, s), group) in zip(axes, groups.items()):
-        joint = [curve for curve in group if curve.group["model"] != "single-task"]
-        rate = np.array(joint[0].rate)
-        over = rate if over_rate else 1.0
-        for curve in group:
-            _band(ax, curve, over=over, **_style(curve))
-        ax.plot(_positions(joint[0]), _level(joint) * rate / over, label="constant × rate", **_REFERENCE)
-        _frame(ax, joint[0], "error / rate" if over_rate else _ERROR, f"s = {s:.3g}")
-    return _legend(figure)
-
-
-def collapse(curves: Sequence[Curve]) -> Figure:
-    """Every cell of the joint models as error against rate, with a panel for each tuning."""
-    groups = _by([curve for curve in curves if curve.group["model"] != "single-task"], "tuning")
-    figure, axes = panels(1, len(groups), size=(4.4, 4.0))
-    swept = list(dict.fromkeys(curve.axis for curve in curves))
-    for ax, ((tuning,), group) in zip(axes, groups.items()):
-        for curve in group:
-            colour, marker = COLOURS[swept.index(curve.axis)], "o" if curve.group["model"] == "l1" else "+"
-            label = f"{curve.axis} sweep, {MODELS[curve.group['model']]}"
-            ax.plot(curve.rate, _means(curve), marker, color=colour, markersize=4, mfc="none", label=label)
-        ends = np.array([min(min(curve.rate) for curve in group), max(max(curve.rate) for curve in group)])
-        ax.plot(ends, _level(group) * ends, label="constant × rate", **_REFERENCE)
-        ax.set(xlabel="rate", ylabel=_ERROR, title=f"{tuning} tuning")
-        _log_scale(ax, "x")
-        _log_scale(ax, "y")
-    return _legend(figure)
-
-
-def noise(curves: Sequence[Curve]) -> Figure:
-    """The largest squared score and its excess over the mean score, against T and M."""
-    groups = _by(curves, "quantity", "axis")
-    figure, axes = panels(2, 2, size=(4.4, 3.1))
-    for ax, ((quantity, axis), group) in zip(axes, groups.items()):
-        other = "M" if axis == "T" else "T"
-        for index, curve in enumerate(group):
-            colour = COLOURS[index % len(COLOURS)]
-            _band(ax, curve, "o-", colour, f"{other} = {curve.group[other]:,}")
-            start = curve.mean[0].value / curve.rate[0]
-            ax.plot(
-                curve.values, start * np.array(curve.rate), **_REFERENCE | {"color": colour, "linewidth": 0.7}
-            )
-        _frame(ax, group[0], "largest squared score" if quantity == "largest" else "largest less the mean")
-        ax.legend(fontsize=8, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-    return figure
-
-
-def kos(curves: Sequence[Curve]) -> Figure:
-    figure, (ax,) = panels(size=(5.2, 3.8))
-    for curve, colour in zip(curves, COLOURS):
-        _band(ax, curve, "o-", colour, QUANTITIES[curve.group["quantity"]])
-    ax.plot(curves[0].values, curves[0].rate, label="bound of Theorems 1 and 2", **_REFERENCE)
-    _frame(ax, curves[0], "risk")
-    return _legend(figure)
+    for ax, ((title, _), curves) in zip(axes, groups.items()):
+        for place, curve in enumerate(curves):
+            band(ax, curve, style(curve, place), np.array(curve.rate) if over_rate else 1.0)
+        for alike in study_text.grouped(curves, lambda curve: tuple(curve.rate)).values():
+            rate = np.array(alike[0].rate)
+            reference(ax, _places(alike[0]), level(alike) * rate / (rate if over_rate else 1))
+        frame(ax, curves, "error / rate" if over_rate else ylabel, title)
+    return legend(figure)
