@@ -31,7 +31,11 @@ def floor(n, rng):
 # The claimed rate, the true mean error, and the verdicts that would be wrong.
 FAMILIES = {
     "The rate itself": (RATE, lambda n, rng: power(n), {"below", "exceeds"}),
-    "A log factor, claimed": ("log(n)^2 * n^(-2/3)", lambda n, rng: np.log(n) ** 2 * power(n), {"below", "exceeds"}),
+    "A log factor, claimed": (
+        "log(n)^2 * n^(-2/3)",
+        lambda n, rng: np.log(n) ** 2 * power(n),
+        {"below", "exceeds"},
+    ),
     "One term of a sum": ("n^(-2/3) + 4 / n", lambda n, rng: power(n), {"below", "exceeds"}),
     "A floor, claimed": ("n^(-2/3) + 0.005", lambda n, rng: power(n) + 0.005, {"below", "exceeds"}),
     "Slower by 1/6": (RATE, lambda n, rng: n ** (-1 / 2), {"matches", "below"}),

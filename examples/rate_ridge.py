@@ -7,7 +7,7 @@ import mtmk_verify as mv
 GRID = (np.arange(4096) + 0.5) / 4096
 SIZES = {"n": [64, 128, 256, 512, 1024]}
 
-# The kernel min(x, x') has the eigenfunctions sin(ωx) and the eigenvalues 1/ω². The truth is at the edge of its RKHS.
+# The kernel min(x, x') has eigenfunctions sin(ωx) and eigenvalues 1/ω². The truth is at the edge of its RKHS.
 OMEGA = (np.arange(300) + 0.5) * np.pi
 TRUTH = np.sin(np.outer(GRID, OMEGA)) @ (3 * OMEGA**-1.5 * (-1.0) ** (np.arange(300) // 2))
 

@@ -37,7 +37,7 @@ def study(
         bool, typer.Option("--dry-run", help="Only count the fits and estimate the cost.")
     ] = False,
 ) -> None:
-    """Run experiments, and judge whether their errors follow a rate. After a kill, the same command resumes."""
+    """Run experiments, and judge their errors against a rate. After a kill, the same command resumes."""
     from mtmk_verify.convergence_studies import plan
     from mtmk_verify.convergence_studies.runner import estimate_study, run_study
     from mtmk_verify.report import terminal
@@ -86,10 +86,13 @@ def rate(
         list[str] | None, typer.Option(metavar="AXIS=VALUE", help="Leave earlier values out of the exponent.")
     ] = None,
     against: Annotated[
-        list[str] | None, typer.Option(metavar="AXIS=FORMULA", help='Measure the exponent of this: "p=log(p)".')
+        list[str] | None,
+        typer.Option(metavar="AXIS=FORMULA", help='Measure the exponent of this: "p=log(p)".'),
     ] = None,
     json_file: Annotated[Path | None, typer.Option("--json", help="Write the curves here.")] = None,
-    out: Annotated[Path | None, typer.Option(help="Write a page, with plots and data, in this folder.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Write a page, with plots and data, in this folder.")
+    ] = None,
 ) -> None:
     """Judge whether errors that were measured elsewhere follow a rate."""
     from mtmk_verify import files
@@ -103,7 +106,9 @@ def rate(
         starts = {axis: float(value) for axis, value in _pairs("--fit-from", fit_from, "n=1024").items()}
     except ValueError:
         raise InputError("--fit-from takes an axis and a number, as in n=1024.") from None
-    groups = None if by is None else [name.strip() for names in by for name in names.split(",") if name.strip()]
+    groups = (
+        None if by is None else [name.strip() for names in by for name in names.split(",") if name.strip()]
+    )
     scales = _pairs("--against", against, "p=log(p)")
     check = check_rate(table, formula, error=error, by=groups, fit_from=starts, against=scales)
     if out:

@@ -38,10 +38,14 @@ def _moved(part: Part, home: Path, copy: Path) -> Part:
     """A job, or a part of one, with its paths under `home` leading into `copy`."""
     if isinstance(part, Path) and part.is_relative_to(home):
         return copy / part.relative_to(home)  # type: ignore[return-value]
-    if isinstance(part, type) or not is_dataclass(part) or not type(part).__module__.startswith("mtmk_verify"):
+    if (
+        isinstance(part, type)
+        or not is_dataclass(part)
+        or not type(part).__module__.startswith("mtmk_verify")
+    ):
         return part
     changes = {each.name: _moved(getattr(part, each.name), home, copy) for each in fields(part)}
-    return replace(part, **changes | ({"python": sys.executable} if isinstance(part, PythonFile) else {}))
+    return replace(part, **changes | ({"python": sys.executable} if isinstance(part, PythonFile) else {}))  # type: ignore[type-var]
 
 
 def _perform(job: Job, home: Path | None, archive: str) -> Record:

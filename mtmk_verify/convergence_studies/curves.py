@@ -10,12 +10,20 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from mtmk_verify.convergence_studies import formula, rule
-from mtmk_verify.convergence_studies.exponents import MIN_REPLICATES, Estimate, LogMeans, Replicates, slope_weights
+from mtmk_verify.convergence_studies.exponents import (
+    MIN_REPLICATES,
+    Estimate,
+    LogMeans,
+    Replicates,
+    slope_weights,
+)
 from mtmk_verify.convergence_studies.rule import RateVerdict, Ruling, Target
 from mtmk_verify.errors import InputError
 
 Scalar = bool | int | float | str
-LOG_POWERS = 1 / 3  # the margin, in powers of the logarithm, of an axis that the rate holds only in logarithms
+LOG_POWERS = (
+    1 / 3
+)  # the margin, in powers of the logarithm, of an axis that the rate holds only in logarithms
 ROUGHNESS = 0.02  # of a log mean about a parabola, beyond which identical replicates hide noise
 
 

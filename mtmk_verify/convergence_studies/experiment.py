@@ -82,7 +82,7 @@ class Experiment:
 def require_few_enough(jobs: int) -> None:
     if jobs > MAX_JOBS:
         raise InputError(
-            f"The study may need {jobs:,} fits, and the limit is {MAX_JOBS:,}. Use fewer replicates or values."
+            f"The study may need {jobs:,} fits, and the limit is {MAX_JOBS:,}. Use fewer replicates."
         )
 
 
@@ -102,7 +102,7 @@ def experiment(
     """Declare that the mean of what a function returns is at most a constant times `rate`.
 
     The function is called as `function(rng, **variables)` and returns the error as a float. It must draw all
-    its random numbers from the NumPy generator `rng`. Run it with `mtmk-verify study FILE.py`, or `run_study`.
+    its random numbers from the NumPy generator `rng`. `mtmk-verify study FILE.py` runs it.
 
     Args:
         name: Names the experiment in tables and on the page.
@@ -113,11 +113,13 @@ def experiment(
         groups: Variables that get a curve for each of their values, such as `{"method": ["ridge", "lasso"]}`.
         fit_from: For an axis, the first value that counts towards its exponent. Earlier ones are only drawn.
         against: For an axis, the formula whose exponent is measured, such as `{"p": "log(p)"}`.
-        rounds: The most rounds of `replicates` that a curve gets while its interval is wider than `precision`.
+        rounds: The most rounds of `replicates` for a curve whose interval is wider than `precision`.
         precision: The half-width of the exponent's interval at which a curve needs no further round.
     """
     if not isinstance(name, str) or not name:
-        raise InputError('An experiment needs a name first, as in @mv.experiment("ridge", rate=..., sweeps=...).')
+        raise InputError(
+            'An experiment needs a name first, as in @mv.experiment("ridge", rate=..., sweeps=...).'
+        )
 
     def declare(function: Callable[..., Any]) -> Experiment:
         below = function if isinstance(function, Experiment) else None
@@ -139,7 +141,11 @@ def experiment(
                 others = {key: value for key, value in (held | group).items() if key != axis}
                 settings = {"rate": rate, "axis": axis, "values": values, "held": others, "group": group}
                 settings |= {"fit_from": starts.get(axis), "against": scales.get(axis)}
-                settings |= {"replicates": [replicates] * len(values), "rounds": rounds, "precision": precision}
+                settings |= {
+                    "replicates": [replicates] * len(values),
+                    "rounds": rounds,
+                    "precision": precision,
+                }
                 made.append(files.validate(Sweep, settings, f"the sweep of {axis}"))
                 made[-1].check()
         except InputError as error:
@@ -196,7 +202,11 @@ def _defaults(function: Callable[..., Any], rate: object, axes: Iterable[str]) -
 
 
 def _check_variables(
-    function: Callable[..., Any], axes: Mapping[str, object], held: Cell, levels: Iterable[str], named: list[str]
+    function: Callable[..., Any],
+    axes: Mapping[str, object],
+    held: Cell,
+    levels: Iterable[str],
+    named: list[str],
 ) -> None:
     if not axes:
         raise InputError('There is nothing to sweep. Give sweeps such as {"n": [128, 256, 512]}.')

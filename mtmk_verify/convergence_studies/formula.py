@@ -14,8 +14,19 @@ from mtmk_verify.errors import InputError, unknown
 
 MAX_LENGTH = 500
 MAX_TERMS = 64  # a product that would expand to more is left whole
-LOGARITHMS: dict[str, Callable[..., float]] = {"log": math.log, "ln": math.log, "log2": math.log2, "log10": math.log10}
-FUNCTIONS: dict[str, Callable[..., float]] = {"sqrt": math.sqrt, "exp": math.exp, "min": min, "max": max, **LOGARITHMS}
+LOGARITHMS: dict[str, Callable[..., float]] = {
+    "log": math.log,
+    "ln": math.log,
+    "log2": math.log2,
+    "log10": math.log10,
+}
+FUNCTIONS: dict[str, Callable[..., float]] = {
+    "sqrt": math.sqrt,
+    "exp": math.exp,
+    "min": min,
+    "max": max,
+    **LOGARITHMS,
+}
 _OPERATORS: dict[type, Callable[..., float]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,

@@ -54,7 +54,9 @@ def _checked(returned: object, job: Job) -> Record:
     table = returned if isinstance(returned, Mapping) else {job.quantity: returned}
     result = {}
     for key, value in table.items():
-        value = value.item() if hasattr(value, "item") and np.size(value) == 1 else value
+        value = (
+            value.item() if hasattr(value, "item") and math.prod(getattr(value, "shape", ())) == 1 else value
+        )
         if key in job.cell or key in set(RESERVED) - {"error", "certified"}:
             raise NoAnswer(f"The function returned the key {key!r}, which is already a column.")
         if not isinstance(value, int | float | str):

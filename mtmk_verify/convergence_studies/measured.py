@@ -21,9 +21,12 @@ from mtmk_verify.exits import Exit
 
 REPLICATE_NAMES = re.compile(r"rep(licate|lication|etition|eat)?|seed|run|trial", re.IGNORECASE)
 GROUP_NAMES = re.compile(
-    r"method|model|estimator|algo(rithm)?|solver|tuning|group|setting|data_?set|experiment|sweep", re.IGNORECASE
+    r"method|model|estimator|algo(rithm)?|solver|tuning|group|setting|data_?set|experiment|sweep",
+    re.IGNORECASE,
 )
-SPLIT_CHANCE = 1e-3  # another column makes groups if chance alone would so seldom give its effect on the error
+SPLIT_CHANCE = (
+    1e-3  # another column makes groups if chance alone would so seldom give its effect on the error
+)
 MOST_MISSING = 0.2  # of the errors at one value, beyond which the rest may not be typical
 MAX_CURVES = 2000
 
@@ -61,7 +64,7 @@ def check_rate(
 ) -> RateCheck:
     """Judge whether the mean error in a table is at most a constant times `rate`.
 
-    Each column that the rate names is an axis. It gets a curve wherever it varies while the others stand still.
+    Each column that the rate names is an axis. It gets a curve wherever it alone varies.
 
     Args:
         table: A DataFrame, or the path of a CSV file, with one row for each replicate.
@@ -87,11 +90,19 @@ def check_rate(
     frame[axes] = tables.numbers(frame, source, axes)
     notes, places = list(_oddities(frame[error], unit)), frame.index
     frame = frame.reset_index(drop=True)
-    replicate = [c for c in frame if REPLICATE_NAMES.fullmatch(c) and c not in (*axes, error, *(chosen or ()))][:1]
-    groups = _find_groups(frame, axes, error, replicate) if chosen is None else [c for c in chosen if c not in axes]
+    replicate = [
+        c for c in frame if REPLICATE_NAMES.fullmatch(c) and c not in (*axes, error, *(chosen or ()))
+    ][:1]
+    groups = (
+        _find_groups(frame, axes, error, replicate)
+        if chosen is None
+        else [c for c in chosen if c not in axes]
+    )
     frame = frame[list(dict.fromkeys([*groups, *axes, *replicate, error]))]
     if groups and chosen is None:
-        notes.append(f"Each value of {' and '.join(groups)} has curves of its own. `--by` chooses other groups.")
+        notes.append(
+            f"Each value of {' and '.join(groups)} has curves of its own. `--by` chooses other groups."
+        )
     curves, used = [], np.zeros(len(frame), bool)
     for axis, moving, rows in _lines(frame, axes, groups):
         claim = _claim(rows, rate, axis, moving, groups, fit_from.get(axis), against.get(axis))
@@ -144,11 +155,14 @@ def _count(places: pd.Index, unit: str) -> str:
 def _errors(column: pd.Series, source: str, unit: str) -> pd.Series:
     numbers = pd.to_numeric(column, errors="coerce").astype(float)
     if len(text := column[numbers.isna().to_numpy() & column.notna().to_numpy()]):
-        raise InputError(f"In {source}, {unit} {text.index[0]} has {text.iloc[0]!r} for its {column.name}, which is not a number.")
+        raise InputError(
+            f"In {source}, {unit} {text.index[0]} has {text.iloc[0]!r} for its {column.name}, "
+            "which is not a number."
+        )
     if not (numbers > 0).any():
         raise InputError(
-            f"In {source}, every {column.name} is zero, negative or NaN. A rate is about positive errors, not "
-            "their logarithms."
+            f"In {source}, every {column.name} is zero, negative or NaN. "
+            "A rate is about positive errors, not their logarithms."
         )
     return numbers
 
@@ -186,14 +200,21 @@ def _splits(frame: pd.DataFrame, keys: list[str], column: str, error: str) -> bo
     ranks = cells[error].rank(pct=True)
     parts = ranks.groupby([cell, frame[column].astype(str)], dropna=False)
     extra, left = parts.ngroups - cells.ngroups, len(frame) - parts.ngroups
-    if not extra or (parts.size() >= MIN_REPLICATES).mean() < 0.9:  # an outcome, such as a time, is more ragged
+    if (
+        not extra or (parts.size() >= MIN_REPLICATES).mean() < 0.9
+    ):  # an outcome, such as a time, is more ragged
         return False
     fitted = parts.transform("mean")
-    between, within = ((fitted - ranks.groupby(cell).transform("mean")) ** 2).sum(), ((ranks - fitted) ** 2).sum()
+    between, within = (
+        ((fitted - ranks.groupby(cell).transform("mean")) ** 2).sum(),
+        ((ranks - fitted) ** 2).sum(),
+    )
     return bool(fdtrc(extra, left, between / extra / (within / left + 1e-300)) < SPLIT_CHANCE)
 
 
-def _lines(frame: pd.DataFrame, axes: list[str], groups: list[str]) -> Iterator[tuple[str, list[str], pd.DataFrame]]:
+def _lines(
+    frame: pd.DataFrame, axes: list[str], groups: list[str]
+) -> Iterator[tuple[str, list[str], pd.DataFrame]]:
     """Each axis, the other axes that move with it, and the rows of one curve along it."""
 
     def parts(rows: pd.DataFrame, keys: list[str]) -> Iterator[pd.DataFrame]:
@@ -204,7 +225,9 @@ def _lines(frame: pd.DataFrame, axes: list[str], groups: list[str]) -> Iterator[
         lines = []
         for axis in axes:
             varied = rows[rows.groupby(others[axis])[axis].transform("nunique") > 1] if others[axis] else rows
-            lines += [(axis, list[str](), part) for part in parts(varied, others[axis]) if part[axis].nunique() > 1]
+            lines += [
+                (axis, list[str](), part) for part in parts(varied, others[axis]) if part[axis].nunique() > 1
+            ]
         leading = [axis for axis in axes if cells[axis].is_unique and len(cells) > 1]
         if not lines and leading:  # as when p grows with n: follow the axis with the widest range
             axis = max(leading, key=lambda name: cells[name].max() / max(cells[name].min(), 1e-300))
@@ -215,19 +238,33 @@ def _lines(frame: pd.DataFrame, axes: list[str], groups: list[str]) -> Iterator[
 def _plain(value: object) -> Scalar:
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, float):
-        return int(value) if value.is_integer() and abs(value) < 2**53 else value if math.isfinite(value) else "none"
+        return (
+            int(value)
+            if value.is_integer() and abs(value) < 2**53
+            else value
+            if math.isfinite(value)
+            else "none"
+        )
     return value if isinstance(value, int) else str(value)
 
 
 def _claim(
-    rows: pd.DataFrame, rate: str, axis: str, moving: list[str], groups: list[str], fit_from: float | None, against: str | None
+    rows: pd.DataFrame,
+    rate: str,
+    axis: str,
+    moving: list[str],
+    groups: list[str],
+    fit_from: float | None,
+    against: str | None,
 ) -> RateClaim:
     cells = rows.drop_duplicates(axis).sort_values(axis)
     if len(cells) > MAX_VALUES:
-        raise InputError(f"{axis} has {len(cells):,} values, and the limit is {MAX_VALUES:,}. Round it to fewer.")
+        raise InputError(
+            f"{axis} has {len(cells):,} values, and the limit is {MAX_VALUES:,}. Round it to fewer."
+        )
     if not against and cells[axis].iloc[0] <= 0:
         raise InputError(
-            f"An exponent needs positive values, and {axis} has {cells[axis].iloc[0]:g}. Leave those rows out, "
+            f"An exponent needs positive values, and {axis} has {cells[axis].iloc[0]:g}. Drop those rows, "
             f'or give a scale such as --against "{axis}=1+{axis}".'
         )
     held = {name: _plain(cells[name].iloc[0]) for name in formula.names(rate) if name not in (axis, *moving)}
@@ -245,7 +282,9 @@ def _claim(
 
 def _curve(claim: RateClaim, rows: pd.DataFrame, error: str, replicate: list[str]) -> Curve:
     """Rows with the same replicate or seed may share their random numbers, so they are treated together."""
-    shared = replicate and not rows.duplicated([claim.axis, *replicate]).any() and rows[replicate[0]].notna().all()
+    shared = (
+        replicate and not rows.duplicated([claim.axis, *replicate]).any() and rows[replicate[0]].notna().all()
+    )
     errors = rows[error].set_axis(rows[replicate[0]]) if shared else rows[error]
     cells, obstacle = list[dict[Hashable, float]](), None
     for index, (value, cell) in enumerate(errors.groupby(rows[claim.axis].to_numpy())):
@@ -253,5 +292,7 @@ def _curve(claim: RateClaim, rows: pd.DataFrame, error: str, replicate: list[str
         if index in claim.fitted and np.isinf(cell).any():
             obstacle = f"an error is infinite at {claim.axis} = {value:g}"
         elif index in claim.fitted and (share := cell.isna().mean()) > MOST_MISSING:
-            obstacle = f"{share:.0%} of the errors at {claim.axis} = {value:g} are NaN, so the rest may not be typical"
+            obstacle = (
+                f"{share:.0%} of the errors at {claim.axis} = {value:g} are NaN, which may bias the rest"
+            )
     return measure(claim, cells, obstacle=obstacle)

@@ -1,13 +1,10 @@
 """A study's plan: its experiments, from a preset, a TOML file, a Python file or a stored folder."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-import joblib
-import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from mtmk_verify import files
@@ -15,13 +12,14 @@ from mtmk_verify.convergence_studies import user_files
 from mtmk_verify.convergence_studies.builtin import experiments as builtin
 from mtmk_verify.convergence_studies.builtin.settings import StudySettings
 from mtmk_verify.convergence_studies.experiment import Experiment, Record, Sweep, require_few_enough
+from mtmk_verify.convergence_studies.functions import function_hash
 from mtmk_verify.convergence_studies.sources import Sources
 from mtmk_verify.errors import InputError, unknown
 from mtmk_verify.external.sources import source_files
 
 FORMAT_VERSION = 2
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
-Source = str | Path | Experiment | Sequence[Experiment]
+Source = str | Path | Experiment | list[Experiment] | tuple[Experiment, ...]
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,11 @@ class Plan:
         if self.settings:
             return self.settings.model_dump()
         declared = [
-            {"name": each.name, "description": each.description, "sweeps": [s.model_dump() for s in each.sweeps]}
+            {
+                "name": each.name,
+                "description": each.description,
+                "sweeps": [s.model_dump() for s in each.sweeps],
+            }
             for each in self.experiments
         ]
         return {"title": self.title, "experiments": declared, "functions": self.functions}
@@ -66,7 +68,7 @@ def split_name(source: str | Path) -> tuple[Path, str | None]:
 def load(source: Source) -> Plan:
     """The plan of a study that is about to run. This imports the user's file, if there is one."""
     if not isinstance(source, str | Path):
-        return _from_objects(list(source) if isinstance(source, Sequence) else [source])
+        return _from_objects(source if isinstance(source, list | tuple) else [source])
     path, name = split_name(source)
     if path.suffix.lower() == ".py":
         experiments, sources = user_files.load(path, name)
@@ -102,7 +104,7 @@ def _checked(plan: Plan) -> Plan:
     return plan
 
 
-def _from_objects(given: list[Experiment]) -> Plan:
+def _from_objects(given: Sequence[Experiment]) -> Plan:
     if not given or not all(isinstance(each, Experiment) for each in given):
         raise InputError("A study is a preset, a TOML or Python file, or what @mv.experiment(...) makes.")
     experiments = list({id(found): found for each in given for found in each.stack}.values())
@@ -112,22 +114,5 @@ def _from_objects(given: list[Experiment]) -> Plan:
     paths = [Path(f.__code__.co_filename) for f in functions if inspect.isfunction(f)]
     paths = [path for path in paths if path.is_file()]  # one that was typed at a prompt has no file
     sources = Sources.of(paths[0].parent, source_files(paths)) if paths else None
-    hashes = [str(joblib.hash(_state(function, set()))) for function in functions]
+    hashes = [function_hash(function) for function in functions]
     return _checked(Plan(_title(experiments), experiments, None, sources, hashes))
-
-
-def _state(value: object, seen: set[Callable[..., Any]]) -> object:
-    """A function's code and the values that it reads, which a notebook can change with no file changing."""
-    if inspect.isfunction(value) and value not in seen:
-        seen.add(value)
-        names = {name for code in _codes(value.__code__) for name in code.co_names}
-        read = {name: each for name, each in value.__globals__.items() if name in names}
-        read |= inspect.getclosurevars(value).nonlocals
-        own = {name: each for name, each in read.items() if getattr(each, "__globals__", value.__globals__) is value.__globals__}
-        code = [(each.co_code, each.co_names, repr([c for c in each.co_consts if not inspect.iscode(c)])) for each in _codes(value.__code__)]
-        return code, _state([value.__defaults__, value.__kwdefaults__, own], seen)
-    if isinstance(value, dict):
-        return sorted((repr(key), _state(each, seen)) for key, each in value.items())
-    if isinstance(value, tuple | list):
-        return [_state(each, seen) for each in value]
-    return value if isinstance(value, int | float | str | np.ndarray | np.generic) else None

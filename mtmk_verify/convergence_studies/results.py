@@ -90,7 +90,9 @@ def slots(experiment: Experiment, sweep: Sweep, stored: Stored) -> list[Slot]:
             for replicate in range(done * count, (done + 1) * count):
                 key = journal.key(name := job_name(experiment.name, cell, replicate))
                 found.append(Slot(index, replicate, key, name | stored[key] if key in stored else None))
-        if done + 1 == sweep.rounds or not all(slot.record and "failure" not in slot.record for slot in found):
+        if done + 1 == sweep.rounds or not all(
+            slot.record and "failure" not in slot.record for slot in found
+        ):
             break
         means = LogMeans.of(_samples(sweep, found), chained=True)
         if curves.exponent(sweep, means).half_width <= sweep.precision:

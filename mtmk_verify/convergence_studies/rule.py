@@ -1,6 +1,6 @@
 """The rule that turns a measured curve into a verdict on a rate.
 
-Everything here is a slope of log(error / target) against position, the logarithm of the axis's scale. Position
+Everything here is a slope of log(error / target) against position, the log of the axis's scale. Position
 rises towards the limit that the rate is about, so a positive gap means that the error outgrows its target.
 """
 
@@ -57,7 +57,12 @@ class Gap:
     """How the error moves against one target."""
 
     position: np.ndarray
-    ratios: LogMeans
+    means: LogMeans
+    target: np.ndarray
+
+    @property
+    def ratios(self) -> LogMeans:
+        return self.means.over(self.target)
 
     @property
     def span(self) -> float:
@@ -76,9 +81,14 @@ class Gap:
         return self.ratios.contrast(bend_weights(self.position), **level)
 
     def lasts(self, sign: int) -> bool:
-        """Whether a gap of this sign is seen to fade more slowly than the power `FADING` of the scale."""
-        weights = bend_weights(self.position) + FADING * slope_weights(self.position)
-        return self.ratios.contrast(sign * weights, FADING_LEVEL).low > 0
+        """Whether a gap of this sign is seen to fade more slowly than the power `FADING` of the scale.
+
+        Fading that comes from the target's own bend, as with a logarithm, is no sign of a transient.
+        """
+        bend = sign * bend_weights(self.position)
+        excused = max(float(bend @ np.log(self.target)), 0)
+        fading = self.ratios.contrast(bend + sign * FADING * slope_weights(self.position), FADING_LEVEL)
+        return fading.low + excused > 0
 
     def further(self, distance: float) -> float:
         """A position beyond the last: at least 4 times as far out, or half the span where that is less."""
@@ -97,7 +107,7 @@ def judge(
     if len(position) < MIN_VALUES:
         step = float(position[-1] - position[0])
         return _unsure(f"{len(position)} values cannot show that a slope has settled", position[-1] + step)
-    gaps = {target.formula: Gap(position, means.over(target.values)) for target in (rate, *terms)}
+    gaps = {target.formula: Gap(position, means, target.values) for target in (rate, *terms)}
     slopes = {name: gap.slope() for name, gap in gaps.items()}
     own, steepest = slopes[rate.formula], min(slopes, key=lambda name: slopes[name].value)
     candidates = [rate.formula] + [
@@ -148,9 +158,13 @@ def _departure(gap: Gap, verdict: RateVerdict, margin: float, wide: bool) -> Rul
     to_end = float(gap.position[-1] - gap.position.mean())
     if bend.high < 0 and whole.value + bend.value * (to_end + gap.span) <= margin:
         arrival = whole.value / -bend.value - to_end
-        return _unsure("the slope has not settled: it is still moving towards the rate's", gap.further(arrival))
+        return _unsure(
+            "the slope has not settled: it is still moving towards the rate's", gap.further(arrival)
+        )
     if late.value <= margin:
-        return _unsure("the slope may not have settled: it nears the rate's at the last values", gap.further(0))
+        return _unsure(
+            "the slope may not have settled: it nears the rate's at the last values", gap.further(0)
+        )
     if late.low <= 0:
         needed = 2 * (late.half_width / late.value) ** 2
         return _unsure("the last values are too noisy to show a settled slope", more_replicates=needed)
@@ -159,8 +173,8 @@ def _departure(gap: Gap, verdict: RateVerdict, margin: float, wide: bool) -> Rul
         return _unsure(reason, gap.further(gap.span / 2))
     if not wide and whole.low * gap.span < math.log(MIN_DRIFT):
         return _unsure(
-            f"the slope may not have settled: error / rate changes only {math.exp(whole.value * gap.span):.2g}-fold "
-            "over these values, as it could in a transient",
+            "the slope may not have settled: over so short a range, error / rate changes only "
+            f"{math.exp(whole.value * gap.span):.2g}-fold",
             gap.further(2 * math.log(MIN_DRIFT) / whole.value - gap.span),
         )
     return Ruling(verdict)

@@ -50,7 +50,9 @@ class Sources:
     def edited_code(self) -> list[str]:
         """The scripts that are no longer as they were when hashed."""
         code = {name: path for name, path in self.paths.items() if path.suffix.lower() in SCRIPTS}
-        return [name for name, path in code.items() if not path.is_file() or digest(path) != self.hashes[name]]
+        return [
+            name for name, path in code.items() if not path.is_file() or digest(path) != self.hashes[name]
+        ]
 
 
 def _named_files(text: str, folders: list[Path]) -> Iterator[Path]:
@@ -68,6 +70,8 @@ def _library_hashes(imported: set[str]) -> dict[str, str]:
     for distribution in importlib.metadata.distributions() if lines else ():
         record = distribution.read_text("RECORD") or ""
         for name, own in lines.items():
-            own.update(re.findall(rf"^{name}[/.].*,sha256=.*", record, re.MULTILINE) if name in record else ())
+            own.update(
+                re.findall(rf"^{name}[/.].*,sha256=.*", record, re.MULTILINE) if name in record else ()
+            )
     texts = {LIBRARY + name: "".join(sorted(own)) for name, own in lines.items() if own}
     return {name: hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items()}

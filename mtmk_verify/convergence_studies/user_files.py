@@ -67,6 +67,8 @@ def _forget(paths: Iterable[Path]) -> None:
     for name, module in list(sys.modules.items()):
         if name in _imported or (name != "__main__" and (file := _file(module)) and file.resolve() in stale):
             del sys.modules[name]
+            package, _, own = name.rpartition(".")
+            getattr(sys.modules.get(package), "__dict__", {}).pop(own, None)
     _imported.clear()
     _loaded.clear()
     importlib.invalidate_caches()

@@ -24,7 +24,9 @@ ANSWER_SENTENCES = 4
 def rows(results: StudyResults | RateCheck) -> list[list[str]]:
     """The lines of a terminal's table under `study_text.HEADER`."""
     if isinstance(results, StudyResults) and results.plan.settings:
-        return [study_text.row(c, study_builtin.label) for c in results.curves + results.sections.get("kos", [])]
+        return [
+            study_text.row(c, study_builtin.label) for c in results.curves + results.sections.get("kos", [])
+        ]
     return [study_text.row(curve) for curve in results.curves]
 
 
@@ -33,16 +35,19 @@ def _faults(results: StudyResults) -> Iterator[str]:
         yield f"The study is unfinished: {results.missing:,} fits have not run."
     if doubtful := results.uncertified:
         total = sum(map(len, results.records.values()))
-        yield f"{len(doubtful):,} of {total:,} fits are not certified: they failed or fell short. None was dropped."
+        failed = " or failed" * any("failure" in row for row in doubtful)
+        yield f"{len(doubtful):,} of {total:,} fits are not certified{failed}. None was dropped."
     if failures := [row["failure"] for row in doubtful if "failure" in row]:
         yield f"The first failure: {failures[0]}"
 
 
 def _pictures(curves: Sequence[Curve], ylabel: str, stem: str, folder: Path | None) -> list[Markup]:
     """A panel for each axis, or several if it has more curves than there are colours."""
-    panels, size = {}, len(plots.COLOURS)
+    panels, size = dict[tuple[str, str], list[Curve]](), len(plots.COLOURS)
     for axis, along in study_text.grouped(curves, lambda curve: curve.axis).items():
-        panels |= {("", f"{axis} {start}"): along[start : start + size] for start in range(0, len(along), size)}
+        panels |= {
+            ("", f"{axis} {start}"): along[start : start + size] for start in range(0, len(along), size)
+        }
     drawn = dict(list(panels.items())[:MOST_PANELS])
     more = " Further curves are in the table only." * (len(panels) > MOST_PANELS)
     return [
@@ -55,8 +60,14 @@ def _pictures(curves: Sequence[Curve], ylabel: str, stem: str, folder: Path | No
     ]
 
 
-def _body(curves: Sequence[Curve], descriptions: dict[str, str], ylabel: str, doubtful: Sequence[Record], folder: Path | None) -> Markup:
-    parts, stems = [], set[str]()
+def _body(
+    curves: Sequence[Curve],
+    descriptions: dict[str, str],
+    ylabel: str,
+    doubtful: Sequence[Record],
+    folder: Path | None,
+) -> Markup:
+    parts, stems = list[tuple[object, ...]](), set[str]()
     for name, own in study_text.grouped(curves, lambda curve: curve.experiment).items():
         stem = re.sub(r"[^\w-]+", "-", name, flags=re.ASCII)[:40] or "table"
         stem += f"-{len(parts) + 1}" * (stem.lower() in stems)
@@ -85,23 +96,35 @@ def _csv(table: pd.DataFrame) -> str:
         return "'" + cell if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
 
     shown = table.astype(object).rename(columns=safe)
-    return shown.apply(lambda column: pd.Series(map(safe, column), column.index, object)).to_csv(index=False, lineterminator="\n")
+    return shown.apply(lambda column: pd.Series(map(safe, column), column.index, object)).to_csv(
+        index=False, lineterminator="\n"
+    )
 
 
 def _summary(findings: Sequence[str], curves: Sequence[Curve]) -> Record:
-    return {"margin": rule.MARGIN, "level": exponents.LEVEL, "findings": findings, "curves": curves, "versions": page.versions()}
+    return {
+        "margin": rule.MARGIN,
+        "level": exponents.LEVEL,
+        "findings": findings,
+        "curves": curves,
+        "versions": page.versions(),
+    }
 
 
 def write(results: StudyResults, folder: Path) -> page.Section:
     """Write fits.csv, summary.json, the pictures and index.html, and return the section of that page."""
     settings, title = results.plan.settings, results.plan.title
     names = dict.fromkeys([*(name for fit in results.fits for name in fit), "error", "failure"])
-    table = pd.DataFrame(results.fits, columns=study_builtin.COLUMNS if settings else list(names), dtype=object)
+    table = pd.DataFrame(
+        results.fits, columns=study_builtin.COLUMNS if settings else list(names), dtype=object
+    )
     files.write(folder / "fits.csv", _csv(table.assign(format_version=files.FORMAT_VERSION)))
     part = section(results, folder)
     counts = {"fits": len(results.fits), "uncertified": len(results.uncertified), "missing": results.missing}
     summary = {"title": title, "seed": results.seed, **counts, **_summary(part.findings, results.curves)}
-    files.write_json(folder / "summary.json", summary | (study_builtin.summary(results, settings) if settings else {}))
+    files.write_json(
+        folder / "summary.json", summary | (study_builtin.summary(results, settings) if settings else {})
+    )
     page.write(folder / "index.html", title, [part], results.seed)
     return part
 
@@ -112,7 +135,11 @@ def check_findings(check: RateCheck) -> list[str]:
 
 def check_summary(check: RateCheck) -> Record:
     """What `rate --json` writes."""
-    return {"rate": check.curves[0].formula, "notes": check.notes, **_summary(check_findings(check), check.curves)}
+    return {
+        "rate": check.curves[0].formula,
+        "notes": check.notes,
+        **_summary(check_findings(check), check.curves),
+    }
 
 
 def write_check(check: RateCheck, folder: Path, title: str) -> None:
@@ -125,4 +152,9 @@ def write_check(check: RateCheck, folder: Path, title: str) -> None:
     files.write_json(folder / "summary.json", check_summary(check))
     answer = " ".join(study_text.conclusions(check.curves)[:ANSWER_SENTENCES])
     body = _body(check.curves, {}, check.error, [], folder)
-    page.write(folder / "index.html", title, [page.Section(TITLE, findings, body, answer=answer, data=("summary.json", "data.csv"))], None)
+    page.write(
+        folder / "index.html",
+        title,
+        [page.Section(TITLE, findings, body, answer=answer, data=("summary.json", "data.csv"))],
+        None,
+    )

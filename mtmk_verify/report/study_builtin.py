@@ -23,7 +23,12 @@ COLUMNS = [
     "certified", "missed_kernels", "false_kernels", "lambda1", "lambda2", "lambda3", "frequencies", "solves",
     "worst_gap", "failure",
 ]  # fmt: skip
-MODELS = {"l1": "L1", "elastic-net": "elastic net", "single-task": "single-task", "group-lasso": "group lasso"}
+MODELS = {
+    "l1": "L1",
+    "elastic-net": "elastic net",
+    "single-task": "single-task",
+    "group-lasso": "group lasso",
+}
 AXES = {
     "n": "the sample size n",
     "T": "the number of tasks T",
@@ -76,13 +81,19 @@ def _conclusions(curves: Sequence[Curve], subject: str = "the error") -> list[st
 
 def _stored(results: StudyResults, settings: StudySettings) -> tuple[comparisons.StoredRun | None, list[str]]:
     """The stored run of `full` if it may stand beside this study, and a finding that says why."""
-    if results.missing or settings != plan.load("quick").settings:
+    if results.missing or settings != plan.load("quick").settings or not comparisons.STORED_FULL.exists():
         return None, []
     stored = comparisons.stored_full()
-    name = f"stored run of the full study (version {stored.version}, seed {stored.seed}, {stored.fits:,} fits)"
+    name = (
+        f"stored run of the full study (version {stored.version}, seed {stored.seed}, {stored.fits:,} fits)"
+    )
     if axes := comparisons.disagreements(results.curves, stored.curves):
-        return None, [f"This run disagrees in {', '.join(axes)} with the {name}, which is therefore not shown."]
-    return stored, [f"This is the quick study, run afresh. It agrees with the {name}, which is shown after it."]
+        return None, [
+            f"This run disagrees in {', '.join(axes)} with the {name}, which is therefore not shown."
+        ]
+    return stored, [
+        f"This is the quick study, run afresh. It agrees with the {name}, which is shown after it."
+    ]
 
 
 def _findings(results: StudyResults, settings: StudySettings) -> Iterator[str]:
@@ -92,12 +103,15 @@ def _findings(results: StudyResults, settings: StudySettings) -> Iterator[str]:
     for axis in dict.fromkeys(gain.axis for gain in gains):
         ratios = [gain.ratio for gain in gains if gain.axis == axis]
         yield (
-            f"At the largest {axis}, fitting each task alone gives {study_text.span(r.value for r in ratios)} "
-            f"times the error of the joint fit. The joint fit is clearly better in "
+            f"At the largest {axis}, fitting each task alone gives "
+            f"{study_text.span(ratio.value for ratio in ratios)} times the error of the joint fit. "
+            "The joint fit is clearly better in "
             f"{sum(ratio.low > 1 for ratio in ratios)} of {len(ratios)} comparisons."
         )
     if solved := [fit for fit in results.fits if "error" in fit and fit["model"] != "single-task"]:
-        missed, false = (np.mean([fit[key] > 0 for fit in solved]) for key in ("missed_kernels", "false_kernels"))
+        missed, false = (
+            np.mean([fit[key] > 0 for fit in solved]) for key in ("missed_kernels", "false_kernels")
+        )
         yield f"Of the joint fits, {missed:.0%} miss an active kernel, and {false:.0%} also use an idle one."
     largest = [curve for curve in results.sections.get("noise", []) if curve.group["quantity"] == "largest"]
     yield from _conclusions(largest, "the noise level in the proof")
@@ -132,7 +146,9 @@ def _collapse(curves: Sequence[Curve]) -> Figure:
         for curve in group:
             colour = plots.COLOURS[swept.index(curve.axis)]
             name = f"sweep of {curve.axis}"
-            ax.plot(curve.rate, study_plots.means(curve), "o", color=colour, markersize=4, mfc="none", label=name)
+            ax.plot(
+                curve.rate, study_plots.means(curve), "o", color=colour, markersize=4, mfc="none", label=name
+            )
         ends = np.array([end(rate for curve in group for rate in curve.rate) for end in (min, max)])
         study_plots.reference(ax, ends, study_plots.level(group) * ends)
         ax.set(xlabel="rate", ylabel=_ERROR, title=f"{group[0].group['tuning']} tuning")
@@ -167,14 +183,26 @@ def _pictures(results: StudyResults, folder: Path | None) -> dict[str, list[Mark
     for name, curves in _figures(results.curves).items():
         groups = grouped(curves, lambda curve: (f"s = {curve.group['s']:.3g}", curve.axis))
         for kind, caption in study_text.CAPTIONS.items():
-            add(f"{kind}_{name}", study_plots.errors(groups, _ERROR, _line, over_rate=kind == "ratio"), caption)
+            add(
+                f"{kind}_{name}",
+                study_plots.errors(groups, _ERROR, _line, over_rate=kind == "ratio"),
+                caption,
+            )
     if results.curves:
-        caption = "Every cell, as error against rate. If the rate told the whole story, all would lie on one line."
+        caption = (
+            "Every cell, as error against rate. If the rate told the whole story, all would lie on one line."
+        )
         add("collapse", _collapse(results.curves), caption)
     if curves := results.sections.get("noise", []):
-        add("noise", _noise(curves), "The black lines grow as T + √T log M for the largest score, and as √T log M for its excess.")
+        add(
+            "noise",
+            _noise(curves),
+            "The black lines grow as T + √T log M for the largest score, and as √T log M for its excess.",
+        )
     if curves := results.sections.get("kos", []):
-        caption = "Means with 95% bands. The bound holds with probability 0.95, with its open constant set to 1."
+        caption = (
+            "Means with 95% bands. The bound holds with probability 0.95, with its open constant set to 1."
+        )
         add("kos", _kos(curves), caption)
     return pictures
 
@@ -183,10 +211,19 @@ def summary(results: StudyResults, settings: StudySettings) -> Record:
     """What summary.json has for a TOML study alone."""
     curves = [asdict(c) | {"support": list(comparisons.support(c, results.fits))} for c in results.curves]
     sharing = list(comparisons.sharing(results.curves, results.fits))
-    return {"rate": settings.rate, "noise": [], "kos": [], **results.sections, "curves": curves, "sharing": sharing}
+    return {
+        "rate": settings.rate,
+        "noise": [],
+        "kos": [],
+        **results.sections,
+        "curves": curves,
+        "sharing": sharing,
+    }
 
 
-def parts(results: StudyResults, settings: StudySettings, folder: Path | None) -> tuple[str, list[str], Markup]:
+def parts(
+    results: StudyResults, settings: StudySettings, folder: Path | None
+) -> tuple[str, list[str], Markup]:
     """The answer, the findings and the body of the study's section."""
     stored, beside = _stored(results, settings)
     findings = [*_findings(results, settings), *beside]
@@ -200,7 +237,9 @@ def parts(results: StudyResults, settings: StudySettings, folder: Path | None) -
         supports=[(curve, list(comparisons.support(curve, results.fits))) for curve in results.curves],
         sharing=list(comparisons.sharing(results.curves, results.fits)),
         stored=stored,
-        stored_findings=_conclusions(_by_tuning(stored.curves)[0], "the error under validation") if stored else [],
+        stored_findings=_conclusions(_by_tuning(stored.curves)[0], "the error under validation")
+        if stored
+        else [],
         label=label,
         text=study_text,
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -48,7 +48,9 @@ def band(ax: Axes, curve: Curve, line: Line, over: np.ndarray | float = 1.0) -> 
     ax.fill_between(_places(curve), low, high, color=line.colour, alpha=0.15, linewidth=0)
 
 
-def reference(ax: Axes, x: Sequence[float] | np.ndarray, y: Sequence[float] | np.ndarray, label: str = REFERENCE) -> None:
+def reference(
+    ax: Axes, x: Sequence[float] | np.ndarray, y: Sequence[float] | np.ndarray, label: str = REFERENCE
+) -> None:
     ax.plot(x, y, label=label, color="black", linewidth=0.9, linestyle=(0, (6, 2, 1, 2)))
 
 
@@ -91,13 +93,19 @@ def frame(ax: Axes, curves: Sequence[Curve], ylabel: str, title: str = "") -> No
 
 
 def legend(figure: Figure) -> Figure:
-    """One for the figure, or one in each panel if the panels give a label different colours or a colour different labels."""
-    lines = [pair for ax in figure.axes for pair in zip(*ax.get_legend_handles_labels())]
-    styles = {(label, str(line.get_color()), line.get_linestyle(), line.get_marker()) for line, label in lines}  # type: ignore[attr-defined]
+    """One for the figure, unless its panels use a label or a style in different ways."""
+    lines: list[tuple[Any, str]] = [
+        pair for ax in figure.axes for pair in zip(*ax.get_legend_handles_labels())
+    ]
+    styles = {
+        (label, str(line.get_color()), line.get_linestyle(), line.get_marker()) for line, label in lines
+    }
     entries = {label: line for line, label in lines}
     if len(styles) == len(entries) == len({style[1:] for style in styles}):
         columns = min(len(entries), max(2, round(figure.get_figwidth() / 2.4)))
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5)
+        figure.legend(
+            entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5
+        )
     else:
         for ax in figure.axes:
             own = dict(zip(*ax.get_legend_handles_labels()[::-1]))
@@ -106,11 +114,17 @@ def legend(figure: Figure) -> Figure:
 
 
 def errors(
-    groups: Mapping[tuple[str, str], Sequence[Curve]], ylabel: str, style: Styler = by_group, *, over_rate: bool = False
+    groups: Mapping[tuple[str, str], Sequence[Curve]],
+    ylabel: str,
+    style: Styler = by_group,
+    *,
+    over_rate: bool = False,
 ) -> Figure:
     """A panel for each title and axis: the mean error beside the rate, or divided by it."""
     columns = 2 if len(groups) == 4 else min(len(groups), 3)
-    figure, axes = panels(math.ceil(len(groups) / columns), columns, size=(3.5 if len(groups) > 1 else 4.6, 3.4))
+    figure, axes = panels(
+        math.ceil(len(groups) / columns), columns, size=(3.5 if len(groups) > 1 else 4.6, 3.4)
+    )
     for ax in axes[len(groups) :]:
         ax.remove()
     for ax, ((title, _), curves) in zip(axes, groups.items()):

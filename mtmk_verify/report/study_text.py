@@ -15,10 +15,10 @@ from mtmk_verify.convergence_studies.rule import RateVerdict
 HEADER = "Exponent of", "Curve", "Measured (95%)", "Rate's", "Verdict"
 CAPTIONS = {
     "error": "Mean error, with 95% bands. Grey marks any values that are left out of the exponent.",
-    "ratio": "Error divided by the rate. It stays level if the error follows the rate, and falls if the bound is loose.",
+    "ratio": "Error divided by the rate. Level means that it follows the rate, and falling a loose bound.",
 }
 SEPARATELY = 4  # so many curves on one axis each get a sentence; more are counted
-_GREEK = "alpha beta gamma delta epsilon eta theta kappa lambda mu nu rho sigma tau omega".split()
+_GREEK = re.compile("alpha|beta|gamma|delta|epsilon|eta|theta|kappa|lambda|mu|nu|rho|sigma|tau|omega")
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -45,7 +45,11 @@ def span(values: Iterable[float]) -> str:
 
 def group_name(curve: Curve) -> str:
     return ", ".join(
-        f"{name} = {value:.3g}" if isinstance(value, float) else value if isinstance(value, str) else f"{name} = {value}"
+        f"{name} = {value:.3g}"
+        if isinstance(value, float)
+        else value
+        if isinstance(value, str)
+        else f"{name} = {value}"
         for name, value in curve.group.items()
     )
 
@@ -91,10 +95,18 @@ def conclusion(curves: Sequence[Curve], subject: str = "the error", axis: str | 
         outcome = f"{', '.join(parts[:-1])} and {parts[-1]} of the {len(curves)} curves"
     else:
         outcome = counts[0][0]
-    measured, whose, claimed = span(c.exponent.value for c in curves), "the rate", span(c.rate_exponent for c in curves)
+    measured, whose, claimed = (
+        span(c.exponent.value for c in curves),
+        "the rate",
+        span(c.rate_exponent for c in curves),
+    )
     if len(counts) == 1 and first.matched in first.terms:
         whose, claimed = "that term", span(c.terms[str(c.matched)] for c in curves)
-    moves = "grows" if first.fit_from != max(v for v, used in zip(first.values, first.fitted) if used) else "falls"
+    moves = (
+        "grows"
+        if first.fit_from != max(v for v, used in zip(first.values, first.fitted) if used)
+        else "falls"
+    )
     return (
         f"As {axis or first.axis} {moves}, {subject} {outcome}: its exponent of {first.scale} is {measured}, "
         f"where {whose} has {claimed}."
@@ -125,12 +137,20 @@ def _tex(node: ast.expr, inline: bool = False) -> str:
     """`inline` writes a fraction with a slash, as suits an exponent."""
 
     def tight(part: ast.expr, *loose: type) -> str:
-        binds_less = isinstance(part, ast.UnaryOp) or isinstance(getattr(part, "op", None), (ast.Add, ast.Sub, *loose))
+        binds_less = isinstance(part, ast.UnaryOp) or isinstance(
+            getattr(part, "op", None), (ast.Add, ast.Sub, *loose)
+        )
         return rf"\left({_tex(part, inline)}\right)" if binds_less else _tex(part, inline)
 
     match node:
         case ast.Name(name):
-            return rf"\{name}" if name in _GREEK else name if len(name) == 1 else r"\mathrm{%s}" % name.replace("_", r"\_")
+            return (
+                rf"\{name}"
+                if _GREEK.fullmatch(name)
+                else name
+                if len(name) == 1
+                else r"\mathrm{" + name.replace("_", r"\_") + "}"
+            )
         case ast.UnaryOp(op, operand):
             return ("-" if isinstance(op, ast.USub) else "+") + tight(operand)
         case ast.Call(ast.Name("sqrt"), [argument]):
@@ -138,20 +158,32 @@ def _tex(node: ast.expr, inline: bool = False) -> str:
         case ast.Call(ast.Name(name), arguments):
             inside = ", ".join(_tex(argument, inline) for argument in arguments)
             function = "\\" + re.sub(r"(\d+)", r"_{\1}", name)
-            return rf"{function}\,{inside}" if isinstance(arguments[-1], ast.Name) and len(arguments) == 1 else rf"{function}\left({inside}\right)"
+            return (
+                rf"{function}\,{inside}"
+                if isinstance(arguments[-1], ast.Name) and len(arguments) == 1
+                else rf"{function}\left({inside}\right)"
+            )
         case ast.BinOp(left, ast.Add(), right):
             return f"{_tex(left, inline)} + {_tex(right, inline)}"
         case ast.BinOp(left, ast.Sub(), right):
             return f"{_tex(left, inline)} - {tight(right)}"
         case ast.BinOp(left, ast.Mult(), right):
             second = tight(right)
-            return tight(left) + (r" \cdot " if second[0].isdigit() or isinstance(left, ast.Call) else r"\, ") + second
+            return (
+                tight(left)
+                + (r" \cdot " if second[0].isdigit() or isinstance(left, ast.Call) else r"\, ")
+                + second
+            )
         case ast.BinOp(left, ast.Div(), right) if inline:
             top = _tex(left, inline) if isinstance(left, ast.UnaryOp) else tight(left)
             return f"{top}/{tight(right, ast.Mult, ast.Div)}"
         case ast.BinOp(left, ast.Div(), right):
             return rf"\frac{{{_tex(left)}}}{{{_tex(right)}}}"
         case ast.BinOp(left, ast.Pow(), right):
-            base = _tex(left, inline) if isinstance(left, ast.Name | ast.Constant) else rf"\left({_tex(left, inline)}\right)"
+            base = (
+                _tex(left, inline)
+                if isinstance(left, ast.Name | ast.Constant)
+                else rf"\left({_tex(left, inline)}\right)"
+            )
             return f"{{{base}}}^{{{_tex(right, inline=True)}}}"
     return re.sub(r"e([-+]\d+)", lambda power: rf" \cdot 10^{{{int(power[1])}}}", ast.unparse(node))

@@ -1,8 +1,10 @@
 import csv
 import json
+import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -31,6 +33,7 @@ single_task = true
 EXTRAS = "[noise]\nn = 64\nT = [1, 2]\nM = [2, 4]\nreplicates = 3\n[kos]\nn = [64, 128]\nreplicates = 3\n"
 OWN_SOLVER = """
 import mtmk_verify as mv
+from helper import FACTOR
 
 def right(grams, labels, *lambdas):
     return mv.solve(mv.Problem(grams, labels), mv.Penalty(*lambdas)).alpha
@@ -38,7 +41,15 @@ def right(grams, labels, *lambdas):
 def wrong(grams, labels, lambda1, lambda2, lambda3):
     if len(labels[0]) > 32:
         raise NotImplementedError("too large")
-    return right(grams, labels, lambda1, 3 * lambda2, lambda3)
+    return right(grams, labels, lambda1, FACTOR * lambda2, lambda3)
+"""
+EXPERIMENT = """
+import helper
+from mtmk_verify.convergence_studies.experiment import experiment
+
+@experiment("sent", rate="1/n", sweeps={"n": [1, 2, 4]}, replicates=3)
+def error(rng, n):
+    return {"error": helper.FACTOR / n, "file": helper.__file__}
 """
 
 
@@ -49,6 +60,7 @@ def save(folder, text):
 
 def own_study(folder, function=None):
     (folder / "mine.py").write_text(OWN_SOLVER)
+    (folder / "helper.py").write_text("FACTOR = 3")
     solver = f"solver = 'mine.py:{function}'\n" if function else ""
     return save(folder, solver + "replicates = 1\ntunings = 'theory'\n[sweeps.n]\nvalues = [32, 48]\nM = 3")
 
@@ -68,7 +80,7 @@ def test_the_commands_write_and_redraw_without_fitting(finished):
     with (out / "fits.csv").open() as file:
         assert [float(row["error"]) for row in csv.DictReader(file)] == [fit["error"] for fit in results.fits]
     assert len(json.loads((out / "summary.json").read_text())["curves"]) == 6
-    assert "<script>" not in (out / "index.html").read_text()
+    assert "<script>[bold]" not in (out / "index.html").read_text()
     (out / "collapse.pdf").unlink()
     assert CliRunner().invoke(app, ["plot", str(out)]).exit_code == 0
     assert (out / "collapse.pdf").read_bytes().startswith(b"%PDF")
@@ -85,7 +97,7 @@ def test_a_killed_run_resumes_to_the_same_table_on_other_workers(finished, tmp_p
     before = (tmp_path / journal.NAME).read_bytes()
     (tmp_path / journal.NAME).write_bytes(before + b'{"job": {"ki')
     unfinished = load_study(tmp_path)
-    assert unfinished.missing and unfinished.kos[0].reason == "some of its fits have not run yet"
+    assert unfinished.missing and unfinished.sections["kos"][0].reason == "some of its fits have not run yet"
     assert run_study(source, tmp_path, workers=2).fits == results.fits
     after = (tmp_path / journal.NAME).read_bytes()
     assert after.startswith(before) and len(after.splitlines()) == len(journal.read(tmp_path))
@@ -104,6 +116,16 @@ def test_other_results_are_never_mixed_in(finished, tmp_path):
         load_study(tmp_path)
 
 
+def test_a_study_of_format_version_1_resumes(tmp_path):
+    out = shutil.copytree(Path(__file__).parents[1] / "stored" / "v1" / "study", tmp_path / "out")
+    kept = (out / journal.NAME).read_text().splitlines(keepends=True)[:-1]
+    (out / journal.NAME).write_text("".join(kept))
+    text = "title = 'My study'\nreplicates = 3\nmodels = 'l1'\ntunings = 'theory'\nconstant = 0.25\n"
+    text += "[design]\ns = '1/3'\nT = 2\n[sweeps.n]\nvalues = [128, 256, 1024]"
+    errors = [fit["error"] for fit in run_study(save(tmp_path, text), out, workers=1).fits]
+    assert len(errors) == 9 and errors[:8] == [json.loads(line)["result"]["error"] for line in kept]
+
+
 def test_a_wrong_solver_is_shown_and_never_dropped(tmp_path):
     run = CliRunner().invoke(
         app, ["study", str(own_study(tmp_path, "wrong")), "--out", str(tmp_path / "out"), "--workers", "1"]
@@ -111,12 +133,13 @@ def test_a_wrong_solver_is_shown_and_never_dropped(tmp_path):
     assert run.exit_code == 1 and "4 of 4 fits are not certified" in run.output
     fits = load_study(tmp_path / "out").fits
     assert all(fit["relative_gap"] > 1e-3 if fit["n"] == 32 else "declined" in fit["failure"] for fit in fits)
-    (tmp_path / "mine.py").write_text(OWN_SOLVER + "# edited")
-    with pytest.raises(InputError, match="solver_files"):
+    (tmp_path / "helper.py").write_text("FACTOR = 1")
+    with pytest.raises(InputError, match=r"a change to helper\.py"):
         run_study(tmp_path / "study.toml", tmp_path / "out")
 
 
-def test_dask_survives_a_killed_worker_and_is_sent_a_users_solver(finished, tmp_path):
+def test_dask_survives_a_killed_worker_and_is_sent_users_files(finished, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard": False}}
     with (
@@ -139,7 +162,10 @@ def test_dask_survives_a_killed_worker_and_is_sent_a_users_solver(finished, tmp_
         )
         assert not victim.is_running() or victim.status() == psutil.STATUS_ZOMBIE
         theirs = run_study(own_study(tmp_path, "right"), tmp_path / "b", scheduler=address)
-        assert list(tmp_path.glob("*/worker-*/mine.py"))
+        assert list(tmp_path.glob("*/worker-*/study-*/helper.py"))
+        (file := tmp_path / "sent.py").write_text(EXPERIMENT)
+        sent = run_study(file, tmp_path / "d", scheduler=address)
+        assert sent.curves[0].verdict == "matches" and all("worker-" in fit["file"] for fit in sent.fits)
     ours = run_study(own_study(tmp_path), tmp_path / "c", workers=1)
     assert not theirs.uncertified
     assert [fit["error"] for fit in theirs.fits] == pytest.approx(

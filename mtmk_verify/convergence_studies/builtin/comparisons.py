@@ -53,7 +53,9 @@ def support(curve: Curve, fits: Sequence[Record]) -> Iterator[Support]:
     """At each value of the curve."""
     own = _select(fits, curve.held)
     for value in curve.values:
-        counts = np.array([(fit["missed_kernels"], fit["false_kernels"]) for fit in own if fit[curve.axis] == value])
+        counts = np.array(
+            [(fit["missed_kernels"], fit["false_kernels"]) for fit in own if fit[curve.axis] == value]
+        )
         if len(counts):
             yield Support(float(np.mean(~counts.any(axis=1))), *counts.mean(axis=0).tolist())
         else:
@@ -70,7 +72,9 @@ def sharing(curves: Sequence[Curve], fits: Sequence[Record]) -> Iterator[Sharing
             )
             if alone and joint:
                 ratio = LogMeans.of([joint, alone], chained=True).product(np.array([-1.0, 1.0]))
-                yield Sharing(curve.axis, curve.values[-1], float(curve.group["s"]), str(curve.group["tuning"]), ratio)
+                yield Sharing(
+                    curve.axis, curve.values[-1], float(curve.group["s"]), str(curve.group["tuning"]), ratio
+                )
 
 
 def stored_full() -> StoredRun:

@@ -24,7 +24,11 @@ def _design(base: AdditiveDesign, cell: Cell) -> AdditiveDesign:
 
 
 def _scaled(
-    work: Callable[[Cell], float], cells: Sequence[Sequence[Cell]], function: Callable[..., Any], probes: Sequence[Cell], quantity: str = "error"
+    work: Callable[[Cell], float],
+    cells: Sequence[Sequence[Cell]],
+    function: Callable[..., Any],
+    probes: Sequence[Cell],
+    quantity: str = "error",
 ) -> np.ndarray:
     """The seconds for `cells`, if they are in the same proportion to `work` as those for `probes`."""
     start = time.perf_counter() if getattr(function, "solver", None) else None
@@ -47,7 +51,9 @@ class FitCosts:
         """About microseconds. Only the ratios matter."""
         design, blocks = _design(self.fitter.base, cell), self._blocks(cell)
         solves = SEARCH if cell["tuning"] == "validation" else 1
-        each = 60 + (0.06 + 0.2 * design.d / design.M) * design.n + 0.5 * design.rank  # one kernel on one task
+        each = (
+            60 + (0.06 + 0.2 * design.d / design.M) * design.n + 0.5 * design.rank
+        )  # one kernel on one task
         return (solves + 1) * (3000 + blocks * each) + 0.1 * blocks * design.rank**2
 
     def _gram_entries(self, cell: Cell) -> int:
@@ -63,7 +69,12 @@ class FitCosts:
     def seconds(self, cells: Sequence[Sequence[Cell]]) -> np.ndarray:
         method: Cell = {"model": "l1", "tuning": "validation"}
         probes = [method | {"n": 1024, "M": 16}, method | {"n": 16384, "M": 4}]
-        ours = _scaled(self._work, cells, Fitter(replace(self.fitter.base, grid=512, frequencies=4, kernel="fourier")), probes)
+        ours = _scaled(
+            self._work,
+            cells,
+            Fitter(replace(self.fitter.base, grid=512, frequencies=4, kernel="fourier")),
+            probes,
+        )
         if not self.fitter.solver:
             return ours
 
@@ -73,7 +84,9 @@ class FitCosts:
         return ours + _scaled(handed, cells, self.fitter, [min(cells[0], key=handed) | {"tuning": "theory"}])
 
     def remedy(self) -> str:
-        return "Your solver is handed dense Gram matrices, so lower n." if self.fitter.solver else "Lower these."
+        return (
+            "Your solver is handed dense Gram matrices, so lower n." if self.fitter.solver else "Lower these."
+        )
 
 
 @dataclass(frozen=True)
@@ -100,7 +113,9 @@ class KOSCosts:
         return 70 * int(cell["n"])
 
     def seconds(self, cells: Sequence[Sequence[Cell]]) -> np.ndarray:
-        return _scaled(lambda cell: 1000 + 0.04 * int(cell["n"]), cells, kos_risk.measure, [{"n": 1024}] * 9, "gap")
+        return _scaled(
+            lambda cell: 1000 + 0.04 * int(cell["n"]), cells, kos_risk.measure, [{"n": 1024}] * 9, "gap"
+        )
 
     def remedy(self) -> str:
         return "Lower n."

@@ -1,10 +1,10 @@
 """An additive logistic model whose truth, spectrum and L2 error are known exactly.
 
-There are T tasks of n points. Each of the M coordinates is uniform on a grid in [0, 1] and has a kernel of its
-own. Every task uses the first d kernels, with RKHS coefficients ±j^(−1/2): the edge of the RKHS, where the
+There are T tasks of n points. Each of the M coordinates is uniform on a grid in [0, 1] and has its own
+kernel. Every task uses the first d kernels, with RKHS coefficients ±j^(−1/2): the edge of the RKHS, where the
 worst-case rate shows.
 
-Draws are nested. From one `root`, a cell with more points, tasks or kernels extends the data of a smaller one,
+Draws are nested. From one `root`, a cell with more points, tasks or kernels extends a smaller one's data,
 so that most of the noise is shared between cells and cancels in a slope.
 """
 

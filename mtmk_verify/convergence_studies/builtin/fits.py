@@ -22,7 +22,7 @@ from mtmk_verify.solver.solution import Solution
 from mtmk_verify.solver.solve import solve
 
 TASKS_ALONE = 8  # tasks are exchangeable, so this many single-task fits stand for any more
-# A search only ranks penalties, so its solves stop early. Losses differ less as n grows, so the gap falls too.
+# A search only ranks penalties, so its solves stop early. Losses differ less as n grows, hence 4/n.
 SEARCH_TOL, SEARCH_GAP = 1e-3, 4.0
 _last = threading.local()  # the fits of one draw come in a row, and share its factors
 _outside = threading.Lock()  # a user's solver takes one problem at a time
@@ -88,7 +88,7 @@ def _shared_draw(cell: AdditiveDesign, root: int) -> Draw:
 class Fitter:
     """The function of the built-in experiment. Its fields are the settings that all cells share."""
 
-    base: AdditiveDesign = AdditiveDesign()
+    base: AdditiveDesign
     constant: float = tuning.CONSTANT
     tol: float = 1e-6
     first_values: tuple[tuple[str, float], ...] = ()  # of each sweep, where the `fixed` tuning is anchored

@@ -182,7 +182,9 @@ class StudySettings(SettingsTable):
             for cells in self.cells(axis):
                 for cell in cells:
                     _check_cell(cell)
-                    formula.evaluate(self.rate, {name: getattr(cell, name) for name in (*COORDINATES, "incoherence")})
+                    formula.evaluate(
+                        self.rate, {name: getattr(cell, name) for name in (*COORDINATES, "incoherence")}
+                    )
         for cell in self.noise_cells():
             _check_cell(cell)
         return self

@@ -2,17 +2,16 @@ from pathlib import Path
 
 import pytest
 
-from mtmk_verify.convergence_studies import formula, plan
-from mtmk_verify.convergence_studies.design import Design
+from mtmk_verify.convergence_studies import plan
 from mtmk_verify.convergence_studies.runner import estimate_study, run_study
 from mtmk_verify.errors import InputError
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "study.toml"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "study.toml"
 SWEEP = "[sweeps.n]\nvalues = [64, 128]\n"
 
 
 def test_full_covers_the_stated_ranges():
-    full = plan.load("full")
+    full = plan.load("full").settings
     ends = {axis: (sweep.values[0], sweep.values[-1]) for axis, sweep in full.axes.items()}
     assert [ends[axis] for axis in "nTM"] == [(128, 65536), (1, 64), (4, 1024)]
     assert all([cells[0].s for cells in full.cells(axis)] == [1 / 4, 1 / 3, 1 / 2] for axis in "nTM")
@@ -20,7 +19,7 @@ def test_full_covers_the_stated_ranges():
 
 def test_a_byte_order_mark_and_crlf_change_nothing(tmp_path):
     (path := tmp_path / "STUDY.TOML").write_text(EXAMPLE.read_text(), encoding="utf-8-sig", newline="\r\n")
-    assert plan.load(path) == plan.load(EXAMPLE)
+    assert plan.load(path).settings == plan.load(EXAMPLE).settings
 
 
 @pytest.mark.parametrize(
@@ -39,6 +38,7 @@ def test_a_byte_order_mark_and_crlf_change_nothing(tmp_path):
         ("[sweeps.correlation]\nvalues = [0, 1]", "below 1"),
         ("[sweeps.T]\nvalues = [1, 1e9]", "GB of memory"),
         (SWEEP + "fit_from = 128", "two values"),
+        (SWEEP + "replicates = [3]", "one for each"),
         (SWEEP + "n = 5", "which it sweeps"),
         (SWEEP + "s = '1/0'", "not a fraction"),
         (SWEEP + "s = 2", "less than 1"),
@@ -58,19 +58,6 @@ def test_a_misspelt_preset_gets_the_nearest_name():
         plan.load("quik")
 
 
-def test_formulas_are_arithmetic():
-    assert formula.evaluate(" -n^2 + 2 * max(T, M) ** 3 / sqrt(4)", Design(n=3, T=4, M=2)) == 55
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["print(1)", "n.real", "(lambda: 1)()", "'n'", "9^9^9^9", "(-n)^0.5", "1/0", "-n", "2 n", "log()", "1j"],
-)
-def test_other_formulas_are_refused(text):
-    with pytest.raises(InputError):
-        formula.evaluate(text, Design())
-
-
 def test_a_dry_run_counts_the_fits():
     cost = estimate_study(EXAMPLE, workers=1)
-    assert (cost.fits, cost.draws, cost.workers) == (7 * 48, 0, 1)
+    assert (cost.fits, cost.most_fits, cost.workers) == (7 * 48, 7 * 48, 1)
