@@ -51,7 +51,7 @@ def test_a_file_gets_verdicts_a_page_and_plots_without_its_code(file, tmp_path):
         ("n", "exceeds"),
     ]
     page = (out / "index.html").read_text()
-    assert "<script>wrong" not in page and 'href="fits.csv"' in page
+    assert "<script>wrong" not in page and 'href="./fits.csv"' in page
     file.write_text("raise SystemExit")
     assert [curve.verdict for curve in load_study(out).curves] == [c["verdict"] for c in curves]
 

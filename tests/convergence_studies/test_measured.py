@@ -111,6 +111,6 @@ def test_the_page_links_to_its_data_and_keeps_text_as_text(tmp_path):
     pd.concat([table(method="=<script>$x^$"), table(method="b")]).to_csv(path := tmp_path / "t.csv")
     assert run(path, "--rate", "1/n", "--fit-from", "n=200", "--out", tmp_path / "out").exit_code == 0
     page = (tmp_path / "out" / "index.html").read_text()
-    assert 'href="data.csv"' in page and "<mfrac>" in page and "=<script>" not in page
+    assert 'href="./data.csv"' in page and "<mfrac>" in page and "=<script>" not in page
     assert "\n'=<script>" in (tmp_path / "out" / "data.csv").read_text()
     assert "another job" in str(run(path, "--rate", "1/n^2", "--out", tmp_path / "out").exception)

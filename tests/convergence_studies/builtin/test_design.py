@@ -26,7 +26,9 @@ def test_kernel_has_the_stated_spectrum_and_is_bounded(kernel, grid):
 @pytest.mark.parametrize("s", [1 / 4, 1 / 3, 1 / 2])
 def test_matern_eigenvalues_fall_as_stated_and_the_solver_is_not_told_them(s):
     spectrum = spectra.matern(s, 256)
-    assert np.log2(spectrum.eigenvalues[40] / spectrum.eigenvalues[20]) == pytest.approx(-1 / s, rel=0.06)  # on a grid
+    assert np.log2(spectrum.eigenvalues[40] / spectrum.eigenvalues[20]) == pytest.approx(
+        -1 / s, rel=0.06
+    )  # on a grid
     first, second = spectrum.features.T[:2]
     assert abs(np.corrcoef(first, second)[0, 1]) > 0.05
 
