@@ -24,6 +24,7 @@ INDEX = "claims.json"
 MAX_NAME = 200  # characters in the name of a witness file
 MAX_COLUMN = 36  # a longer id does not widen the terminal's first column
 FEW = 5  # with no more claims than this, all are open on the page
+_CODE = r"`[^`]+`"
 _NUMBERED = re.compile(r"(Lemma|Theorem|Proposition|Corollary|Equation|Formula) [(A-Z\d]")
 
 
@@ -67,7 +68,8 @@ class Linker:
     def __init__(self, results: Sequence[Result]) -> None:
         self.results = {result.id: result for result in results}
         dotted = sorted((id for id in self.results if "." in id), key=len, reverse=True)
-        self._mention = re.compile(rf"(?<![\w.])({'|'.join(map(re.escape, dotted)) or '(?!)'})(?![\w-]|\.\w)")
+        mentions = (rf"(?<![\w.]){re.escape(id)}(?![\w-]|\.\w)" for id in dotted)
+        self._special = re.compile(f"({'|'.join([_CODE, *mentions])})")
 
     @staticmethod
     def anchor(id: str) -> str:
@@ -77,11 +79,16 @@ class Linker:
         return [result.id for result in self.results.values() if id in result.rests_on]
 
     def prose(self, text: str, notation: bool = True) -> Markup:
-        """The text, with a link for each id in it. `notation` sets f_t and n^2 as mathematics."""
-        plain = values.scripts if notation else escape
-        link = Markup('<a href="#{}">{}</a>')
-        parts = enumerate(self._mention.split(text))
-        return Markup("").join(link.format(self.anchor(x), x) if i % 2 else plain(x) for i, x in parts)
+        """The text, with its ids as links and backticks as code. `notation` sets f_t and n^2 as such."""
+        pieces = []
+        for part in self._special.split(text):
+            if part in self.results and "." in part:
+                pieces.append(Markup('<a href="#{}">{}</a>').format(self.anchor(part), part))
+            elif re.fullmatch(_CODE, part):
+                pieces.append(Markup("<code>{}</code>").format(part[1:-1]))
+            else:
+                pieces.append(values.scripts(part) if notation else escape(part))
+        return Markup("").join(pieces)
 
 
 def _index(results: Sequence[Result]) -> dict[str, str]:

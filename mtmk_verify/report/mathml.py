@@ -78,19 +78,21 @@ def _costs(row: list[Element]) -> dict[int, int]:
         last = _text(before[0] if before.tag in ("msub", "msup", "msubsup") else before)
         depth += (last in _OPENING) - (last in _CLOSING)
         symbol = _text(element)
-        if last in _OPENING | _RELATIONS | _SUMS:
+        if last in _OPENING | _RELATIONS | _SUMS or (symbol in _CLOSING | _BARS | {","} and last != ","):
             continue
         choices = [
-            before.tag == "mspace" and before.get("width") in ("1em", "2em"),
+            before.get("width") in ("1em", "2em") or (element.tag == "mtext" and symbol[:1].isspace()),
             before.tag != "mspace" and symbol in _RELATIONS,
             element.tag == "mtext" or (last == "," and element.tag != "mspace"),
             symbol in _SUMS,
             symbol in _OPENING and last in _CLOSING,
-            symbol in _OPENING or element.tag in ("mfrac", "msqrt", "munder", "munderover"),
+            element.tag in ("mfrac", "msqrt", "munder", "munderover"),
             last in _CLOSING or before.tag in ("mfrac", "msqrt"),
         ]
         if any(choices):
             costs[place] = depth * _DEPTH + choices.index(True)
+        elif symbol in _OPENING:  # last of all, a function is parted from its argument
+            costs[place] = (depth + 3) * _DEPTH
     return costs
 
 
@@ -98,7 +100,7 @@ def _wrapped(row: list[Element]) -> Markup:
     costs = _costs(row) if _size(row) > _PIECE else {}
     if not costs:  # between the empty names, an operator at either end is still infix
         inner = Markup("").join(map(_markup, row))
-        return Markup('<math displaystyle="true"><mi></mi>{}<mi></mi></math>').format(inner)
+        return Markup('<math displaystyle="true"><mrow><mi></mi>{}<mi></mi></mrow></math>').format(inner)
     least = min(costs.values())
     cuts = [0, *(place for place, cost in costs.items() if cost == least), len(row)]
     pieces = (_wrapped(row[start:end]) for start, end in pairwise(cuts))
@@ -110,7 +112,7 @@ def _markup(element: Element) -> Markup:
     kept = {name: value for name, value in element.items() if name in _ATTRIBUTES}
     text = _text(element)
     if element.tag == "mo" and text in _OPENING | _CLOSING | _BARS | {"/"}:
-        kept = {"stretchy": "false", "lspace": "0", "rspace": "0"} | kept
+        kept = {"stretchy": str("minsize" in kept).lower(), "lspace": "0", "rspace": "0"} | kept
     if element.tag == "mi" and len(text) > 1:
         kept["class"] = "word"
     attributes = Markup("").join(Markup(' {}="{}"').format(*pair) for pair in kept.items())

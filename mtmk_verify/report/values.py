@@ -42,7 +42,8 @@ def rows(named: Mapping[str, Any], exact: bool) -> Iterator[tuple[Markup, Markup
     for name, encoded in named.items():
         match encoded:
             case {"record": _, "fields": fields}:
-                owner = Markup('<span class="note">{}.</span>').format(name) if len(named) > 1 else Markup()
+                alone = sum(isinstance(x, dict) and "record" in x for x in named.values()) == 1
+                owner = Markup() if alone and not named.keys() & fields else escape(f"{name}.")
                 yield from ((owner + field, shown) for field, shown in rows(fields, exact))
             case None if not exact:  # a heading with no value
                 yield symbol(name), Markup()

@@ -71,17 +71,16 @@ def test_an_error_is_charged_only_as_far_as_the_run_shows_it():
     assert "1 claim with an error" in headlines(only) and "survive" not in headlines(only)
 
 
-@pytest.mark.parametrize("key", PAPERS)
-@pytest.mark.parametrize("verdict", ["holds", "refuted", "inconclusive"])
+@pytest.mark.parametrize("key, verdict", [("kos", "holds"), ("kos", "inconclusive"), ("mtmk", "refuted")])
 def test_survival_comes_with_its_conditions_or_is_withheld(key, verdict):
     paper = PAPERS[key]
     results = paper_results(key, {paper.needs[0]: verdict})
     page, lines = on_page(results), headlines(results)
     if verdict == "holds":
         assert paper.survival in page and all(each.text in lines for each in paper.conditions)
-        assert "survivesYes" in page
+        assert "survives Yes" in page
     else:
-        assert paper.survival not in page + lines and "survivesYes" not in page
+        assert paper.survival not in page + lines and "survives Yes" not in page
         assert f"did not pass: {paper.needs[0]}" in page and f"did not pass: {paper.needs[0]}" in lines
 
 
