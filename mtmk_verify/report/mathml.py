@@ -38,7 +38,7 @@ def typeset(tex: str) -> Markup:
     try:
         (row,) = convert_to_element(known, display="block")
         _mark_signs(row)
-        return Markup('<span class="formula">{}</span>').format(_wrapped(list(_flattened(row))))
+        return Markup('<span class="tex">{}</span>').format(_wrapped(list(_flattened(row))))
     except Exception:  # the converter's errors have no common base
         return Markup("<code>{}</code>").format(tex)
 

@@ -24,17 +24,17 @@ FAULTS = r"""(() => {
   const room = document.documentElement.clientWidth;
   const found = {
     "wider than the window": document.documentElement.scrollWidth > room ? [room] : [],
-    "cut off": named(every(".scroll, .display, pre").filter((x) => x.scrollWidth > x.clientWidth + 1)),
+    "cut off": named(every(".scroll, .formula, pre").filter((x) => x.scrollWidth > x.clientWidth + 1)),
     "TeX left over": named(every("math").filter((x) => /[\\&]/.test(x.textContent))),
-    "not typeset": named(every(".display").filter((x) => !x.querySelector("math")?.getBoundingClientRect().width)),
-    "wrapped too soon": named(every(".display span").filter((x) => {
+    "not typeset": named(every(".formula").filter((x) => !x.querySelector("math")?.clientWidth)),
+    "wrapped too soon": named(every(".formula span").filter((x) => {
       const [first, last] = [x.firstChild, x.lastChild].map((part) => part.getBoundingClientRect());
-      return last.top >= first.bottom - 1 && x.offsetWidth < x.closest(".display").clientWidth - 2;
+      return last.top >= first.bottom - 1 && x.offsetWidth < x.closest(".formula").clientWidth - 2;
     })),
     "bad picture": named(every("img").filter((x) => !x.naturalWidth || !x.alt)),
     "repeated id": ids.filter((id, place) => ids.indexOf(id) !== place),
-    "dead link": every("a[href^='#']").map((a) => a.getAttribute("href").slice(1)).filter((x) => !ids.includes(x)),
-    "fetched": performance.getEntriesByType("resource").map((x) => x.name).filter((x) => !x.startsWith("data:")),
+    "dead link": every("a[href^='#']").map((a) => a.hash.slice(1)).filter((x) => !ids.includes(x)),
+    "fetched": performance.getEntriesByType("resource").filter((x) => !x.name.startsWith("data:")),
   };
   return Object.fromEntries(Object.entries(found).filter(([, list]) => list.length));
 })()"""
