@@ -24,6 +24,7 @@ Scalar = bool | int | float | str
 LOG_POWERS = (
     1 / 3
 )  # the margin, in powers of the logarithm, of an axis that the rate holds only in logarithms
+FAR = 1e30, 1e35  # values at which a rate has its final slope
 ROUGHNESS = 0.02  # of a log mean about a parabola, beyond which identical replicates hide noise
 
 
@@ -85,12 +86,23 @@ class RateClaim(BaseModel):
             raise InputError(f"An exponent of {self.axis} needs two values or more, counted from fit_from.")
         self.at(self.rate)
 
+    def target(self, text: str, constant: np.ndarray | float = 1.0) -> Target:
+        """A formula at the fitted values."""
+        final_slope = math.nan
+        with contextlib.suppress(InputError):  # it has no value that far out
+            if not self.against and not set(self.derived) & set(formula.names(text)):
+                near, far = (self.variables(0) | {self.axis: x**self.direction} for x in FAR)
+                final_slope = math.log(
+                    formula.evaluate(text, far) / formula.evaluate(text, near), FAR[1] / FAR[0]
+                )
+        return Target(text, (constant * self.at(text))[self.fitted], final_slope)
+
     def terms(self) -> list[Target]:
         """Each is named without the factors that all share."""
         found, core = [], formula.core(self.rate, self.axis)
         for term in formula.terms(core, self.axis, self.variables(0)):
             with contextlib.suppress(InputError):  # it is zero at some value, and so has no slope
-                found.append(Target(term, (self.at(term) * self.at(self.rate) / self.at(core))[self.fitted]))
+                found.append(self.target(term, self.at(self.rate) / self.at(core)))
         return found
 
 
@@ -145,7 +157,7 @@ def measure(
         ruling = Ruling(RateVerdict.INCONCLUSIVE, reason=obstacle)
     else:
         wide = ends[1] >= rule.WIDE_SPAN * ends[0] > 0
-        target = Target(claim.rate, rate[used])
+        target = claim.target(claim.rate)
         ruling = rule.judge(claim.direction * logs[used], means[used], target, terms, claim.margin, wide)
     ruling = _with_remedy(claim, ruling, min(counts[i] for i in used))
     own = float(weights @ np.log(rate[used]))

@@ -25,8 +25,8 @@ class Estimate:
     def half_width(self) -> float:
         return (self.high - self.low) / 2
 
-    def __sub__(self, number: float) -> "Estimate":
-        return Estimate(self.value - number, self.low - number, self.high - number)
+    def __add__(self, number: float) -> "Estimate":
+        return Estimate(self.value + number, self.low + number, self.high + number)
 
     def __neg__(self) -> "Estimate":
         return Estimate(-self.value, -self.high, -self.low)

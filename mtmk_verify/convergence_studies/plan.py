@@ -15,7 +15,6 @@ from mtmk_verify.convergence_studies.experiment import Experiment, Record, Sweep
 from mtmk_verify.convergence_studies.functions import function_hash
 from mtmk_verify.convergence_studies.sources import Sources
 from mtmk_verify.errors import InputError, unknown
-from mtmk_verify.external.sources import source_files
 
 FORMAT_VERSION = 2
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
@@ -113,6 +112,6 @@ def _from_objects(given: Sequence[Experiment]) -> Plan:
     functions = [each.function for each in experiments if each.function]
     paths = [Path(f.__code__.co_filename) for f in functions if inspect.isfunction(f)]
     paths = [path for path in paths if path.is_file()]  # one that was typed at a prompt has no file
-    sources = Sources.of(paths[0].parent, source_files(paths)) if paths else None
+    sources = Sources.of(paths[0].parent, paths) if paths else None
     hashes = [function_hash(function) for function in functions]
     return _checked(Plan(_title(experiments), experiments, None, sources, hashes))

@@ -37,6 +37,7 @@ class Target:
 
     formula: str
     values: np.ndarray
+    final_slope: float = math.nan  # far out along the axis, if it is known
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,11 @@ class Gap:
 
     position: np.ndarray
     means: LogMeans
-    target: np.ndarray
+    target: Target
 
     @property
     def ratios(self) -> LogMeans:
-        return self.means.over(self.target)
+        return self.means.over(self.target.values)
 
     @property
     def span(self) -> float:
@@ -80,15 +81,20 @@ class Gap:
         """The change of the slope for each unit of position."""
         return self.ratios.contrast(bend_weights(self.position), **level)
 
-    def lasts(self, sign: int) -> bool:
-        """Whether a gap of this sign is seen to fade more slowly than the power `FADING` of the scale.
+    def known_fading(self, sign: int, margin: float) -> float:
+        """How fast the target's own bend closes a gap of this sign, if it can never reverse that gap.
 
-        Fading that comes from the target's own bend, as with a logarithm, is no sign of a transient.
+        That is no sign of a transient. An error of 1/n is below log(n)²/n, though their slopes meet at last.
         """
-        bend = sign * bend_weights(self.position)
-        excused = max(float(bend @ np.log(self.target)), 0)
-        fading = self.ratios.contrast(bend + sign * FADING * slope_weights(self.position), FADING_LEVEL)
-        return fading.low + excused > 0
+        measured = float(slope_weights(self.position) @ self.means.logs)
+        if not sign * (measured - self.target.final_slope) > -margin:
+            return 0.0
+        return max(sign * float(bend_weights(self.position) @ np.log(self.target.values)), 0.0)
+
+    def lasting(self, sign: int) -> Estimate:
+        """Positive if a gap of this sign fades more slowly than the power `FADING` of the scale."""
+        weights = bend_weights(self.position) + FADING * slope_weights(self.position)
+        return self.ratios.contrast(sign * weights, FADING_LEVEL)
 
     def further(self, distance: float) -> float:
         """A position beyond the last: at least 4 times as far out, or half the span where that is less."""
@@ -107,7 +113,7 @@ def judge(
     if len(position) < MIN_VALUES:
         step = float(position[-1] - position[0])
         return _unsure(f"{len(position)} values cannot show that a slope has settled", position[-1] + step)
-    gaps = {target.formula: Gap(position, means, target.values) for target in (rate, *terms)}
+    gaps = {target.formula: Gap(position, means, target) for target in (rate, *terms)}
     slopes = {name: gap.slope() for name, gap in gaps.items()}
     own, steepest = slopes[rate.formula], min(slopes, key=lambda name: slopes[name].value)
     candidates = [rate.formula] + [
@@ -153,8 +159,10 @@ def _match(gap: Gap, name: str, margin: float) -> Ruling:
 def _departure(gap: Gap, verdict: RateVerdict, margin: float, wide: bool) -> Ruling:
     """A slope beyond the margin decides only if it lasts: a transient looks the same for a while."""
     whole, late, bend = gap.slope(), gap.slope(gap.upper_half), gap.bend()
-    if verdict == RateVerdict.BELOW:
+    if (sign := -1 if verdict == RateVerdict.BELOW else 1) < 0:
         whole, late, bend = -whole, -late, -bend
+    known = gap.known_fading(sign, margin)
+    bend += known
     to_end = float(gap.position[-1] - gap.position.mean())
     if bend.high < 0 and whole.value + bend.value * (to_end + gap.span) <= margin:
         arrival = whole.value / -bend.value - to_end
@@ -168,7 +176,7 @@ def _departure(gap: Gap, verdict: RateVerdict, margin: float, wide: bool) -> Rul
     if late.low <= 0:
         needed = 2 * (late.half_width / late.value) ** 2
         return _unsure("the last values are too noisy to show a settled slope", more_replicates=needed)
-    if whole.low < LARGE_GAP and not gap.lasts(-1 if verdict == RateVerdict.BELOW else 1):
+    if whole.low < LARGE_GAP and not gap.lasting(sign).low + known > 0:
         reason = "the slope may not have settled: its gap to the rate's could be fading"
         return _unsure(reason, gap.further(gap.span / 2))
     if not wide and whole.low * gap.span < math.log(MIN_DRIFT):

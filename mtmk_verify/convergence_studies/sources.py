@@ -2,18 +2,18 @@
 
 import hashlib
 import importlib.metadata
-import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from mtmk_verify.convergence_studies import imports
+from mtmk_verify.convergence_studies.imports import SCRIPTS
+
 DATA = {".csv", ".tsv", ".npy", ".npz", ".mat", ".rds", ".h5", ".parquet", ".json", ".toml", ".yaml", ".yml"}
-SCRIPTS = {".py", ".r", ".m", ".jl", ".sh"}
 LIBRARY = "the library "  # starts the name of an installed package among the files
-_QUOTED = re.compile(r"""["']([^"'\n\0]{1,200})["']""")
 _IMPORTED = re.compile(r"^\s*(?:from|import)\s+(\w+)", re.MULTILINE)
 
 
@@ -29,12 +29,11 @@ class Sources:
 
     @classmethod
     def of(cls, home: Path, code: Iterable[Path]) -> Self:
-        """The files of `code`, the files that they name in quotes, and the libraries that they import."""
-        home, found, libraries = home.resolve(), {path.resolve() for path in code}, set[str]()
+        """The files of `code`, the scripts and libraries that they import, and the data files that they name."""
+        home, found, libraries = home.resolve(), set(imports.source_files(code)), set[str]()
         for path in [path for path in found if path.suffix.lower() in SCRIPTS]:
-            text = path.read_text(encoding="utf-8-sig", errors="replace")
-            found.update(_named_files(text, [path.parent, Path.cwd()]))
-            libraries.update(_IMPORTED.findall(text) if path.suffix == ".py" else ())
+            found.update(imports.named_files(path, DATA))
+            libraries.update(_IMPORTED.findall(imports.read(path)) if path.suffix == ".py" else ())
         names = {str(path.relative_to(home) if path.is_relative_to(home) else path): path for path in found}
         return cls(home, {name: digest(names[name]) for name in sorted(names)} | _library_hashes(libraries))
 
@@ -53,15 +52,6 @@ class Sources:
         return [
             name for name, path in code.items() if not path.is_file() or digest(path) != self.hashes[name]
         ]
-
-
-def _named_files(text: str, folders: list[Path]) -> Iterator[Path]:
-    """The data files and scripts whose names are quoted in `text`, perhaps apart from their folder's."""
-    quoted = sorted(set(_QUOTED.findall(text)))
-    folders = folders + [folders[0] / word for word in quoted if os.path.isdir(folders[0] / word)]
-    for word in quoted:
-        if Path(word).suffix.lower() in DATA | SCRIPTS:
-            yield from [(folder / word).resolve() for folder in folders if os.path.isfile(folder / word)][:1]
 
 
 def _library_hashes(imported: set[str]) -> dict[str, str]:

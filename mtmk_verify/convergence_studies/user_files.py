@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from mtmk_verify.convergence_studies.experiment import Experiment
+from mtmk_verify.convergence_studies.imports import is_local, source_files
 from mtmk_verify.convergence_studies.sources import Sources
 from mtmk_verify.errors import InputError, unknown
-from mtmk_verify.external.sources import is_local, source_files
 
 _loaded: dict[Path, tuple[Sources, dict[str, Experiment]]] = {}  # the file that was loaded last
 _imported: set[str] = set()  # the user's own modules that it brought in
@@ -45,7 +45,7 @@ def load(path: Path, only: str | None = None) -> tuple[list[Experiment], Sources
     path = path.resolve()
     declared = _run(path, source_files([path]))
     brought = [file for name in _imported if (file := _file(sys.modules.get(name)))]
-    sources = Sources.of(path.parent, source_files([path, *brought]))  # by now it has set its search path
+    sources = Sources.of(path.parent, [path, *brought])  # by now it has set its search path
     _loaded[path] = sources, declared
     if not declared:
         raise InputError(f"{path.name} has no experiment. Put @mv.experiment(...) above a function.")

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from mtmk_verify.convergence_studies import formula
+from mtmk_verify.convergence_studies import formula, imports
 from mtmk_verify.convergence_studies.builtin import kos_risk, noise
 from mtmk_verify.convergence_studies.builtin.costs import FitCosts, KOSCosts, NoiseCosts
 from mtmk_verify.convergence_studies.builtin.design import COORDINATES
@@ -15,7 +15,7 @@ from mtmk_verify.convergence_studies.builtin.settings import KOSSettings, NoiseS
 from mtmk_verify.convergence_studies.experiment import Experiment, Sweep
 from mtmk_verify.convergence_studies.sources import Sources
 from mtmk_verify.errors import InputError
-from mtmk_verify.external.solvers import Contract, Function, Solver, load_solver
+from mtmk_verify.external.solvers import Contract, Solver, load_solver
 
 SCALES = {"M": "log(M)", "correlation": "1 / (1 - correlation)"}  # what an axis's exponent is an exponent of
 CONTRACT = Contract("mtmk", ("grams", "labels", "lambda1", "lambda2", "lambda3"), answer="alpha")
@@ -32,7 +32,10 @@ def users_solver(settings: StudySettings, home: Path) -> tuple[Solver | None, So
     command = shlex.join(str((home / word).absolute()) if (home / word).is_file() else word for word in words)
     function = settings.solver and str(home / settings.solver)
     solver = load_solver(function, settings.command and command, contract=CONTRACT, timeout=settings.timeout)
-    return solver, Sources.of(home, [] if isinstance(solver, Function) else solver.sources())
+    named = [settings.solver.rpartition(":")[0]] if settings.solver else words
+    return solver, Sources.of(
+        home, [home / word for word in named if imports.is_local((home / word).resolve())]
+    )
 
 
 def experiments(settings: StudySettings, solver: Solver | None = None) -> list[Experiment]:

@@ -9,6 +9,7 @@ from mtmk_verify.convergence_studies.builtin.design import AdditiveDesign
 from mtmk_verify.convergence_studies.builtin.fits import Draw, Fitter
 from mtmk_verify.convergence_studies.jobs import generator
 from mtmk_verify.solver import kos
+from mtmk_verify.solver.kos.steps import centre
 from mtmk_verify.solver.objective import Penalty
 from mtmk_verify.solver.solve import solve
 
@@ -95,8 +96,8 @@ def test_kos_fit_in_the_ball_is_the_ridge_solution_on_its_boundary():
     z, K = kos.scores(np.linalg.norm(X, axis=1) < 0.8), kos_risk.gaussian(X, X)
     fitted, gamma = kos_risk.fit_in_ball(np.bincount(index, None, size) / n, np.bincount(index, z, size) / n)
     alpha = kos.ridge(K, z, gamma)
-    assert np.allclose(fitted[index], kos.centre(K) @ alpha, atol=1e-6)
-    assert alpha @ kos.centre(K) @ alpha == pytest.approx(kos_risk.RADIUS**2)
+    assert np.allclose(fitted[index], centre(K) @ alpha, atol=1e-6)
+    assert alpha @ centre(K) @ alpha == pytest.approx(kos_risk.RADIUS**2)
 
 
 def test_kos_excess_risk_is_positive_and_its_bound_tends_to_the_stated_exponent():
