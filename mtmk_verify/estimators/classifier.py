@@ -247,6 +247,8 @@ class MTMKClassifier(ClassifierMixin, BaseEstimator):
         needed = 8 * COPIES * len(X) * len(landmarks.rows) * len(self.kernels_)
         require_memory(needed, f"Fitting {len(X):,} rows", SMALLER)
         self._maps = [self._feature_map(kernel, X, landmarks) for kernel in self.kernels_]
+        if self.kernels is None:  # a width far below the landmarks' spacing costs as much as any, for nothing
+            self._maps[-1] = self._maps[-1].unless_unresolved(X)
         return [np.full((len(X), 1), INTERCEPT), *(feature_map(X) for feature_map in self._maps)]
 
     def _pool(self, X: np.ndarray, weights: np.ndarray) -> Sequence[KernelFunction]:

@@ -15,6 +15,7 @@ from mtmk_verify.solver.linear.factoring import from_gram
 from mtmk_verify.solver.linear.factors import EPS
 
 NEGLIGIBLE = 1e-10  # directions with less than this share of the variance are dropped
+RESOLVED = 0.05  # the least share of a kernel's variance that its landmarks should reproduce
 BATCH = 1000  # rows at a time, which stay in the cache
 CHECKED_ROWS = 2000  # of a precomputed matrix, for symmetry and definiteness
 
@@ -84,8 +85,18 @@ class FeatureMap:
         centre = shares @ features
         deviation = np.sqrt(shares @ np.square(features - centre).sum(axis=1))
         if deviation <= len(known) * EPS * np.linalg.norm(centre):  # it adds nothing to the intercept
-            return cls(values, np.zeros((len(basis), 1)), np.zeros(1))
+            return cls.zero()
         return cls(values, basis / deviation, centre / deviation)
+
+    def unless_unresolved(self, X: np.ndarray) -> "FeatureMap":
+        """This map, or a zero one if its features nearly vanish on X away from the landmarks."""
+        if self(X[:: -(-len(X) // BATCH)]).var(axis=0).sum() >= RESOLVED:
+            return self
+        return FeatureMap.zero()
+
+    @classmethod
+    def zero(cls) -> "FeatureMap":
+        return cls(_nothing, np.zeros((0, 1)), np.zeros(1))
 
     def __call__(self, X: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         """The features of each row of X, or with `weights` their product with that matrix."""
@@ -100,6 +111,10 @@ class FeatureMap:
                 "A kernel is not finite on these inputs. Scale them, or lower its degree or gamma."
             )
         return result
+
+
+def _nothing(X: np.ndarray) -> np.ndarray:
+    return np.empty((len(X), 0))
 
 
 def _against(kernel: KernelFunction, points: np.ndarray, X: np.ndarray) -> np.ndarray:

@@ -48,11 +48,11 @@ class FeatureTable:
 
     def split(self, training: np.ndarray, held_out: np.ndarray) -> Split:
         parts = self._parts(held_out)
-        features = [np.hstack([table[part] for table in self.features]) for part in parts]
+        features = [[table[part] for table in self.features] for part in parts]
 
         def predict(solution: Solution) -> list[np.ndarray]:
-            by_task = np.concatenate(self.coefficients(solution), axis=1)
-            return [np.ravel(table @ coefficients) for table, coefficients in zip(features, by_task)]
+            by_task = zip(features, zip(*self.coefficients(solution)))
+            return [np.ravel(sum(map(np.dot, tables, coefficients))) for tables, coefficients in by_task]
 
         labels, weights = ([each[part].ravel() for part in parts] for each in (self.signs, self.weights))
         return Split(self.problem(training), predict, labels, weights)
