@@ -23,7 +23,7 @@ from mtmk_verify.files import MAX_BYTES
 
 HEAD_LINES = 200  # the layout is taken from so many lines
 DELIMITERS = (";", "\t", ",", "|", " ")  # a tie goes to the earlier one
-MISSING = ("", "NA", "N/A", "NaN", "nan", "#N/A", "null", "NULL", "None")
+MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "null", "NULL", "None")
 INDEX_NAMES = re.compile(r"|unnamed: ?0|\.\.\.1|index|id|#|no\.?|nr\.?|row(\.?names?|_?id)?", re.IGNORECASE)
 SURE_COUNT = 5  # so many whole numbers do not count up by chance
 

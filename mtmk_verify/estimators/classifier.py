@@ -27,7 +27,7 @@ from mtmk_verify.solver.solve import solve
 
 INTERCEPT = 100.0  # the constant feature: at this size the penalty barely touches the intercept
 WIDTHS = (0.1, 0.5, 2.5, 12.5)  # the default Gaussians' γ, times the inputs' total variance
-COPIES = 3  # of the features, that a fit holds at once
+BYTES = 12  # for each feature of each row: the solver keeps a second copy in float32
 SMALLER = "Lower max_rank, or use fewer rows or kernels."
 
 
@@ -131,6 +131,8 @@ class MTMKClassifier(ClassifierMixin, BaseEstimator):
             lambda2, start = self.lambda2, None
             if lambda2 is None:
                 folds = self._folds(table, points, target, groups, rng)
+                copied = sum(len(rows) for fold in folds for rows in fold) * sum(f.shape[1] for f in features)
+                require_memory(BYTES * copied, f"Tuning on {len(folds)} folds", f"Give lambda2. {SMALLER}")
                 tuned = tuning.tune(table, folds, Penalty(self.lambda1, 1, self.lambda3), rng)
                 self.cv_lambdas_, self.cv_losses_ = tuned.lambdas, tuned.losses
                 lambda2, start = float(tuned.lambdas[tuned.losses.argmin()]), tuned.best
@@ -244,7 +246,7 @@ class MTMKClassifier(ClassifierMixin, BaseEstimator):
             self._scaler = StandardScaler(with_mean=self.standardize, with_std=self.standardize)
             X = self._scaler.set_output(transform="default").fit_transform(X, sample_weight=weights)
             self.kernels_ = self._pool(X, weights)
-        needed = 8 * COPIES * len(X) * len(landmarks.rows) * len(self.kernels_)
+        needed = BYTES * len(X) * len(landmarks.rows) * len(self.kernels_)
         require_memory(needed, f"Fitting {len(X):,} rows", SMALLER)
         self._maps = [self._feature_map(kernel, X, landmarks) for kernel in self.kernels_]
         if self.kernels is None:  # a width far below the landmarks' spacing costs as much as any, for nothing

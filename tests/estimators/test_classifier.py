@@ -222,6 +222,15 @@ def test_a_pilot_on_a_subsample_skips_the_top_of_the_path_and_loses_nothing(monk
     assert piloted.cv_losses_.min() < 1.03 * whole.cv_losses_.min()
 
 
+def test_the_narrowest_default_width_is_left_out_only_where_landmarks_miss_it():
+    inputs = np.random.default_rng(0).normal(size=(2000, 12))
+    for columns, left_out in (12, True), (2, False):
+        model = MTMKClassifier(lambda2=0, lambda3=0.01, max_rank=40).fit(
+            inputs[:, :columns], inputs[:, 0] > 0
+        )
+        assert list(model.kernel_norms_ == 0) == [False] * 4 + [left_out]
+
+
 def test_a_pipeline_with_a_splitter_and_every_penalty():
     model = MTMKClassifier(lambda1=0.01, lambda3=1e-3, cv=TimeSeriesSplit(2), max_rank=20)
     chances = cross_val_predict(make_pipeline(StandardScaler(), model), X, Y, cv=2, method="predict_proba")
