@@ -23,18 +23,16 @@ class BCGD:
         kernels = np.arange(design.n_kernels)
         self.design, self.penalty = design, penalty
         self.blocks = [(design.select(kernels == m), np.flatnonzero(design.kernel == m)) for m in kernels]
-        self.h = np.zeros(design.n_kernels)
+        # The first h is a bound on the loss's curvature. A kernel that is all zero can have any.
+        self.h = [sum(task.factors[m].peak for task in design.tasks) / 4 or 1.0 for m in kernels]
 
     def step(self, point: Candidate, tol: float) -> np.ndarray:
         """One sweep over the kernels, whatever the tolerance."""
         beta, f, penalty, h = point.beta.copy(), point.f, self.penalty, self.h
         for m, (block, at) in enumerate(self.blocks):
             old, u = beta[at], residual(block, f)
-            score = block.adjoint(u)
-            if not h[m]:  # first, a bound on the loss's curvature along the gradient
-                along = block.apply(score / (np.linalg.norm(score) or 1))
-                h[m] = block.weight @ along**2 / 4 or 2 * penalty.lambda3 or penalty.lambda2**2
-            d = prox(block, penalty, old + score / h[m], step=1 / h[m]) - old
+            score = block.adjoint(u)  # minus the loss's gradient in β_m
+            d = prox(block, penalty, old + score / h[m], step=1 / h[m]) - old  # minimises (B.3)
             if not d.any():
                 continue
 

@@ -3,8 +3,6 @@
 Factoring is also the validation: a matrix that equals ΦΦ' is finite, symmetric and semi-definite.
 """
 
-from functools import lru_cache
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import blas, lapack
@@ -51,7 +49,7 @@ def from_gram(gram: ArrayLike, n: int, clip: bool) -> Factor:
             S *= K
         lower, pivots, rank, _ = lapack.dpstrf(S.T, tol=_rounding(n), lower=True)
         pivots -= 1
-        lower[:rank, :rank] *= _lower_triangle(rank)
+        lower[:rank, :rank] *= ~np.tri(rank, k=-1, dtype=bool).T
         table = lower.T[:rank].take(pivots.argsort(), axis=1).T
         del lower  # its memory, still in the cache, serves the next matrix
         if rank == n:  # nothing is dropped, but only one triangle has been read
@@ -66,11 +64,6 @@ def from_gram(gram: ArrayLike, n: int, clip: bool) -> Factor:
     table *= scale[:, None]
     error = np.maximum(left * scale**2, EPS * n**0.5 * diagonal)  # `left` is itself only this accurate
     return Factor(table, error=error, noise=_noise(K) if K.itemsize < 8 else None, pivots=pivots[:rank])
-
-
-@lru_cache(32)
-def _lower_triangle(n: int) -> np.ndarray:
-    return np.tri(n, dtype=bool).copy("F")
 
 
 def _rounding(n: int) -> float:
