@@ -278,6 +278,16 @@ def relative_jitter(grams, *rest):
     return mtmk(each(lambda K: K + 1e-6 * K.trace() / len(K) * np.eye(len(K)), grams), *rest)
 
 
+@bug(None)
+def drops_small_eigenvalues(grams, *rest):
+    def truncated(K):
+        mu, U = np.linalg.eigh(K)
+        return (U * np.where(mu > 1e-6 * mu[-1], mu, 0)) @ U.T
+
+    alpha = mtmk(grams := each(truncated, grams), *rest)
+    return [[np.linalg.pinv(K, 1e-7) @ K @ a for K, a in zip(*task)] for task in zip(grams, alpha)]
+
+
 @bug("ridge term")
 def hidden_ridge(grams, labels, l1, l2, l3):
     return mtmk(grams, labels, l1, l2, l3 + 1e-6)
@@ -335,7 +345,7 @@ def remembers_its_active_set(grams, labels, *lambdas):
 def drops_the_last_batch(grams, labels, *lambdas):
     """Only with more than 64 rows."""
     weights = [np.arange(len(y)) < (len(y) // 64 * 64 or len(y)) for y in labels]
-    return solve(Problem(grams, labels, weights=weights), Penalty(*lambdas)).alpha
+    return solve(Problem(grams, labels, weights=weights), Penalty(*lambdas), tol=1e-10).alpha
 
 
 @bug(None)

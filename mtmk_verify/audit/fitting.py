@@ -12,6 +12,7 @@ FIT = 0.02  # the largest misfit of an explanation
 CONTRAST = 10  # and the right problem must fit this many times worse
 LEAST_COORDINATES = 3  # fewer numbers than this fit some explanation by chance
 WITNESSES = 3  # the answers from which a free number is estimated; all the others then test it
+USUAL = 0.5, 2  # tried as well, since a misfit can have a narrow valley
 DISTINCT = 1.3  # the number is named only if it fits clearly worse when off by this factor
 
 
@@ -23,10 +24,11 @@ def explains(misfit: float, clue: Clue) -> bool:
 def least_misfit(misfit: Callable[[float], float], low: float, high: float) -> float:
     """The x in [low, high] that minimises a misfit: a step for each power of ten, then Brent's method."""
     grid = np.linspace(np.log10(low), np.log10(high), round(np.log10(high / low)) + 1)
-    at = grid[np.argmin([misfit(10**x) for x in grid])]
-    options = {"xatol": 1e-4, "maxiter": 20}
-    found = minimize_scalar(lambda x: misfit(10**x), bounds=(at - 1, at + 1), options=options)
-    return float(10 ** min(found.x, at, key=lambda x: misfit(10**x)))
+    grid = np.union1d(grid, np.log10([x for x in USUAL if low < x < high]))
+    k = int(np.argmin([misfit(10**x) for x in grid]))
+    bounds, options = (grid[max(k - 1, 0)], grid[min(k + 1, len(grid) - 1)]), {"xatol": 1e-4, "maxiter": 20}
+    found = minimize_scalar(lambda x: misfit(10**x), bounds=bounds, options=options)
+    return float(10 ** min(found.x, grid[k], key=lambda x: misfit(10**x)))
 
 
 def fitted(

@@ -84,7 +84,13 @@ def section(audits: Mapping[str, Audit]) -> Section:
         )
         findings += sorted({note for audit in passed.values() if (note := audit.model.caveat)})
     shown = [_Shown(name, audit, {}) for name, audit in audits.items()]
-    return Section("Audit of our own solvers", findings, render("audit.html", audits=shown, ours=True))
+    total = sum(len(audit.trials) for audit in audits.values())
+    share = f"All {len(audits)}" if len(passed) == len(audits) else f"Only {len(passed)} of {len(audits)}"
+    answer = (
+        f"{share} of our solvers pass the audit that anybody's solver gets, on {total} generated problems."
+    )
+    body = render("audit.html", audits=shown, ours=True)
+    return Section("Audit of our own solvers", findings, body, answer)
 
 
 def write(audit: Audit, name: str, out: Path) -> Path:
@@ -96,17 +102,26 @@ def write(audit: Audit, name: str, out: Path) -> Path:
     if audit.saved:
         saved = sorted(audit.saved.glob("*.json"), reverse=True)
         links |= {f"{audit.saved.name}/{p.name}": _FILES.get(p.stem.partition("-")[0], "") for p in saved}
-    words = {"pass": "passes", "fail": "fails", "inconclusive": "could not be judged"}[audit.verdict]
+    words = {"pass": "solves", "fail": "does not solve", "inconclusive": "may or may not solve"}[
+        audit.verdict
+    ]
+    what = (
+        "this problem" if audit.seed is None else "the problems that we tried" if audit else "every problem"
+    )
+    answer = f"Verdict: {audit.verdict}. {name} {words} {what} of the model “{audit.model.name}”. "
+    answer += audit.diagnosis or ""
     findings = [
-        f"{name} {words} against the model {audit.model.name}. {audit.reason}",
-        *([f"Likely cause: {audit.diagnosis}"] if audit.diagnosis else []),
+        audit.reason,
         *([f"Sizes covered: {audit.coverage}"] if audit.coverage else []),
         *([f"It declined, and so was not judged on: {'; '.join(audit.declined)}."] if audit.declined else []),
         *audit.notes,
     ]
     body = render("audit.html", audits=[_Shown(name, audit, links)], ours=False)
-    title = "Audit of a saved answer" if audit.seed is None else "Audit of a solver"
+    title = "Audit of one answer" if audit.seed is None else "Audit of a solver"
     page.write(
-        out / f"{stem}.html", title, [Section("Verdict and evidence", findings, body)], audit.seed or 0
+        out / f"{stem}.html",
+        title,
+        [Section("Verdict and evidence", findings, body, answer)],
+        audit.seed or 0,
     )
     return out / f"{stem}.html"

@@ -26,7 +26,8 @@ SUBTLE = {  # the kinds of problem that show these bugs
     "needs_cholesky": "low rank",
     "jitter": "small kernels",
     "hidden_ridge": "small kernels",
-    "relative_jitter": "smooth",
+    "relative_jitter": "nearly equal",
+    "drops_small_eigenvalues": "nearly equal",
     "unchecked_strong_rule": "beside another",
     "five_kernels_at_most": "many kernels",
     "remembers_its_active_set": "again",
@@ -45,7 +46,9 @@ def only(*words):
 def test_a_planted_bug_is_caught(name, tmp_path):
     solver, model, cause = BUGS[name]
     kinds = only("shifted", "ring") if model == "sparse-kos" else only("equal", SUBTLE.get(name, "weak"))
-    audit = audit_solver(solver, model=model, out=tmp_path, progress=kinds)
+    audit = audit_solver(
+        solver, model=model, out=tmp_path, progress=kinds, examples=1 + (name in SUBTLE or model != "mtmk")
+    )
     assert audit.verdict == "fail"
     assert not audit
     assert audit.diagnosis is None if cause is None else cause in audit.diagnosis

@@ -6,8 +6,8 @@ import pytest
 from flint import arb, arb_mat
 from scipy.linalg import null_space
 
-from mtmk_verify.audit.models.sparse_kos import KOSInstance
 from mtmk_verify.audit.models.mtmk.instance import MTMKInstance
+from mtmk_verify.audit.models.sparse_kos import KOSInstance
 from mtmk_verify.audit.own import kos, mtmk
 
 

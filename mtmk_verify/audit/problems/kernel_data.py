@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 Labelled = tuple[list[np.ndarray], np.ndarray]
-SMALL_SCALE = 1e-6  # beside such kernels any absolute jitter, floor or cap is a large change
+TWIN_SCALE = 1e3
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,10 @@ def full_rank(slot: Slot) -> Labelled:
     return _conditioned(slot.inputs(y)), y
 
 
-def small(slot: Slot) -> Labelled:
+def small(scale: float, slot: Slot) -> Labelled:
+    """Beside such kernels any absolute jitter, floor or cap is a large change, yet they are well conditioned."""
     grams, y = full_rank(slot)
-    return [SMALL_SCALE * gram for gram in grams], y
+    return [scale * gram for gram in grams], y
 
 
 def displaced(slot: Slot) -> Labelled:
@@ -61,7 +62,7 @@ def suppressor(slot: Slot) -> Labelled:
     y = slot.labels()
     first, *rest, _ = (x[:, 0] for x in slot.inputs(y, (0.0,)))
     noise = first - y * (first @ y) / slot.n
-    features = [y + 1.5 * noise, *(0.3 * (x + y) for x in rest), 6 * noise]
+    features = [y + 1.5 * noise, *(0.3 * (x + y) for x in rest), 12 * noise]
     return [np.outer(u, u) for u in features], y
 
 
@@ -131,9 +132,20 @@ def outlier(slot: Slot) -> Labelled:
 
 
 def smooth(slot: Slot) -> Labelled:
-    """Eigenvalues that fall fast. With a tiny λ the optimum uses those down to 1e-7 of the largest."""
+    """Eigenvalues that fall fast."""
     y = slot.labels()
     return [np.exp(-cdist(x[:, :2], x[:, :2], "sqeuclidean") / 30) for x in slot.inputs(y, (0.2,))], y
+
+
+def twins(slot: Slot) -> Labelled:
+    """Pairs of nearly equal points with opposite labels, which only the smallest eigenvalues tell apart.
+
+    A relative jitter or cut-off shows here at the best conditioning that can show it.
+    """
+    row = np.arange(slot.n)
+    y, pair = (-1.0) ** row, row // 2
+    closeness = [np.resize(np.roll([1e-5, 1e-6, 4e-6, 5e-8], m), slot.n)[pair] for m in range(slot.M)]
+    return [TWIN_SCALE * (pair[:, None] == pair) * (1 + np.outer(y * c, y) / 2) for c in closeness], y
 
 
 def additive(slot: Slot) -> Labelled:

@@ -86,16 +86,20 @@ KINDS = {
     ),
     "a weak penalty": TaskKind(data.full_rank, weaken=(0.05, 0.05, 0.05), plain=True),
     "a strong λ1": TaskKind(data.full_rank, weaken=(3, 0.2, 0.2), regimes=_WITH_LAMBDA1, plain=True),
-    "small kernels": TaskKind(data.small, root_scale=data.SMALL_SCALE**0.5, weaken=(1, 0.3, 0.3), plain=True),
+    "small kernels": TaskKind(partial(data.small, 5e-5), root_scale=7e-3, weaken=(0.2, 0.2, 0.1), plain=True),
+    # Interior-point solvers lose digits on these unless λ3 is in use.
+    "tiny kernels": TaskKind(
+        partial(data.small, 1e-6), root_scale=1e-3, weaken=(1, 0.2, 0.1), regimes=("λ3", "λ2+λ3"), plain=True
+    ),
     "a kernel that enters and must leave": TaskKind(
         data.displaced, {"M": _SEVERAL}, {"M": 2}, regimes=_WITH_LAMBDA2, weight=1, plain=True
     ),
     "a kernel that helps only beside another": TaskKind(
         data.suppressor,
-        {"T": _FEW, "M": (2, 9), "n": (12, 24)},
+        {"T": (1, 3), "M": (2, 9), "n": (12, 24)},
         {"M": 2, "n": 4},
         weaken=(0.2, 1, 0.2),
-        threshold=(0.8, 0.7, 0.6),
+        threshold=(0.75, 0.65, 0.55),
         regimes=_WITH_LAMBDA2,
         weight=1,
     ),
@@ -118,8 +122,17 @@ KINDS = {
     "smooth kernels, noisy labels, tiny λ": TaskKind(
         data.smooth,
         {"T": _ONE, "M": _FEW, "n": (24, 32)},
-        weaken=(0.01, 2e-3, 2e-5),
+        weaken=(0.01, 2e-2, 1e-3),
         regimes=("λ2", "λ3", "λ2+λ3"),
+        demanding=True,
+    ),
+    "nearly equal points with opposite labels": TaskKind(
+        data.twins,
+        {"T": _ONE, "M": _ONE, "n": (8, 16)},
+        root_scale=data.TWIN_SCALE**0.5,
+        weaken=(0, 3e-3, 4e-5),
+        regimes=("λ2", "λ3"),
+        weight=1,
         demanding=True,
     ),
     "many kernels": TaskKind(
