@@ -95,6 +95,7 @@ def _adopt(section: Section, source: Path, out: Path, seed: int) -> Section:
     for path in source.iterdir():
         files.write(out / "study" / path.name, path.read_bytes())
     page.write(out / "study/index.html", "The quick rate study", [section], seed, home="../index.html")
+    section = replace(section, answer=f"We simulated MTMK. {section.answer}")
     return _listed(section, "Rates", [f"study/{name}" for name in ("index.html", *section.data)])
 
 

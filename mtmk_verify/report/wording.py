@@ -124,7 +124,7 @@ def facts(result: Result) -> dict[str, str]:
         "Evidence": result.reason,
         "Weak evidence": is_weak(result) and result.weak,
         "Expected": not result.as_expected and f"The expected verdict was {result.expected}.",
-        "Fault": failing and result.fault and f"{result.fault.capitalize()}. {FAULT_MEANINGS[result.fault]}",
+        "Fault": failing and _fault(result),
         "Text extraction": failing
         and result.extraction
         and "The fault may be damage from extracting the text of the PDF, and not the authors'.",
@@ -144,6 +144,13 @@ def facts(result: Result) -> dict[str, str]:
     return {label: text for label, text in rows.items() if isinstance(text, str) and text}
 
 
+def _fault(result: Result) -> str:
+    if not result.fault:
+        return ""
+    doubt = "If the suspicion is right: " * (result.verdict == "suspect")
+    return f"{doubt}{result.fault}".capitalize() + f". {FAULT_MEANINGS[result.fault]}"
+
+
 def _scope(result: Result) -> str:
     if result.every_size:
         return "This statement alone, under its hypotheses, for arrays of every size."
@@ -156,7 +163,7 @@ def _constant(result: Result) -> str:
     needed = (
         f"The statement leaves a constant open. The cases tried need it to be {result.constant:.4g} or more."
     )
-    if not (growth := result.growth):
+    if not (growth := result.growth) or str(growth) in result.reason:
         return needed
     end = {"levels off": "levels off", "unclear": "may not level off", "grows": "keeps growing"}[growth.trend]
     return f"{needed} It goes {growth}, and {end}."
