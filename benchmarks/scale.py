@@ -36,18 +36,16 @@ def large(T: int, n: int, M: int, lambda1: float = 0.0, shift: float = 0.0) -> N
     solution = mv.solve(problem, mv.Penalty(lambda1 * lambda2, lambda2))
     seconds, extra, size = time.perf_counter() - start, tracemalloc.get_traced_memory()[1], 8 * 32 * T * n * M
     tracemalloc.stop()
-    print(
-        f"T={T:<3} n={n:<6} M={M:<4} λ1/λ2={lambda1} shift={shift}: {seconds:6.2f} s, "
-        f"{(size + extra) / 1e6:5.0f} MB = {1 + extra / size:.2f} x the features, "
-        f"{len(solution.active)} active, gap {solution.certificate.relative_gap:.0e}",
-        flush=True,
-    )
+    assert solution.converged
+    kind = f"{M}" + ", with λ1 = λ2" * bool(lambda1) + ", uncentred and so collinear" * bool(shift)
+    print(f"| {T} | {n:,} | {kind} | {seconds:.1f} | {1 + extra / size:.2f} |", flush=True)
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
         for lambdas in (0, 0.05, 0), (0, 0.05, 0.01), (0.03, 0.05, 0.01):
             tiny(mv.Penalty(*lambdas))
+        print("\n| T | n | M | Seconds | Memory over that of the features |\n|---|---|---|---|---|")
         for shape in (4, 5000, 32), (4, 50_000, 32), (40, 5000, 32), (4, 20_000, 10), (4, 20_000, 100):
             large(*shape)
         large(4, 50_000, 32, lambda1=1.0)

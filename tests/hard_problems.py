@@ -96,7 +96,11 @@ def faults(seed):
     for solution, value, bound in zip(solutions, values, bounds):
         if not solution.converged:
             found.append(TOO_COARSE if coarse and solution is solutions[0] else "not certified")
-        if not -1e-7 <= solution.certificate.primal / value - 1 <= 1e-7 + solution.certificate.relative_gap:
+        if (
+            not value * (1 - 1e-7)
+            <= solution.certificate.primal
+            <= value * (1 + 1e-7) + solution.certificate.gap
+        ):
             found.append(f"the primal value is off by {solution.certificate.primal / value - 1:.1e}")
         if not solution.certificate.dual <= bound:
             found.append(

@@ -174,8 +174,6 @@ class Problem:
         tasks = zip(self._design.tasks, self.read(alpha))
         return [[factor.adjoint(a) for factor, a in zip(task.factors, rows)] for task, rows in tasks]
 
-    weights = coef
-
 
 def points(inputs: ByTask) -> list[np.ndarray]:
     """A copy of each task's points as a matrix. Tasks that were given one array still share one."""

@@ -12,6 +12,7 @@ from mtmk_verify.solver.linear.design import Design
 from mtmk_verify.solver.linear.factors import EPS
 from mtmk_verify.solver.objective import Penalty
 
+SLIP = 4 * EPS  # of a sum's terms: several times the usual error of the sum and of the factor itself
 MARGIN = 1.05  # on the hidden scores, which move a little with the solution
 
 
@@ -64,7 +65,7 @@ def slippage(
         for m in np.flatnonzero(a.any(axis=1)).tolist():
             if task.factors[m].pivots is None:
                 diagonal = task.factors[m].diagonal()
-                slips[t, m] = EPS * np.sqrt(diagonal.dot(a[m] ** 2))
+                slips[t, m] = SLIP * np.sqrt(diagonal.dot(a[m] ** 2))
                 shifts[t, m] = slips[t, m] * np.sqrt(diagonal.dot(weight))
     if not slips.any():
         return 0.0

@@ -36,7 +36,7 @@ def test_both_methods_agree_with_clarabel_in_every_penalty_regime(seed):
 
 
 def test_hard_problems_get_sound_certificates():
-    found = {seed: faults for seed in [*range(120), 178] if (faults := hard.faults(seed))}
+    found = {seed: faults for seed in [*range(120), 178, 1060] if (faults := hard.faults(seed))}
     assert all(faults == [hard.TOO_COARSE] for faults in found.values()), found
     assert len(found) <= 6
 
