@@ -24,7 +24,7 @@ class BCGD:
         self.design, self.penalty = design, penalty
         self.blocks = [(design.select(kernels == m), np.flatnonzero(design.kernel == m)) for m in kernels]
         # The first h is a bound on the loss's curvature. A kernel that is all zero can have any.
-        self.h = [sum(task.factors[m].peak for task in design.tasks) / 4 or 1.0 for m in kernels]
+        self.h = [sum(task.factors[m].peak for task in design.tasks) / 4 or 1.0 for m in kernels.tolist()]
 
     def step(self, point: Candidate, tol: float) -> np.ndarray:
         """One sweep over the kernels, whatever the tolerance."""

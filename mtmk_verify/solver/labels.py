@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mtmk_verify.errors import InputError
 
 
-def signs(labels: list[Any]) -> list[np.ndarray]:
+def signs(labels: list[ArrayLike]) -> list[np.ndarray]:
     """Of a task's two values the larger is +1. A lone value has the sign that it has in the other tasks."""
     tasks = [_classes(y, t) for t, y in enumerate(labels)]
     result = []
