@@ -75,6 +75,9 @@ class Linker:
     def anchor(id: str) -> str:
         return f"claim-{quote(id, safe='')}"
 
+    def link(self, id: str) -> Markup:
+        return Markup('<a href="#{}">{}</a>').format(self.anchor(id), id)
+
     def users(self, id: str) -> list[str]:
         return [result.id for result in self.results.values() if id in result.rests_on]
 
@@ -83,7 +86,7 @@ class Linker:
         pieces = []
         for part in self._special.split(text):
             if part in self.results and "." in part:
-                pieces.append(Markup('<a href="#{}">{}</a>').format(self.anchor(part), part))
+                pieces.append(self.link(part))
             elif re.fullmatch(_CODE, part):
                 pieces.append(Markup("<code>{}</code>").format(part[1:-1]))
             else:
@@ -112,14 +115,14 @@ def section(results: Sequence[Result], claims: Mapping[str, Claim] | None = None
         results: Those of one run.
         claims: The claims by id, to show the code that was checked.
     """
-    groups = wording.groups(results)
+    groups, links = wording.groups(results), Linker(results)
     present = Counter(kind for result in results for kind in _kinds(result))
     order = *VERDICTS, *FAULTS, "weak", "statistical", "repair"
     body = render(
         "claims.html",
         groups=groups,
         results=results,
-        links=Linker(results),
+        links=links,
         paths=witness_paths(results),
         claims=claims or {},
         choices={kind: present[kind] for kind in order if present[kind]},
@@ -133,12 +136,14 @@ def section(results: Sequence[Result], claims: Mapping[str, Claim] | None = None
     )
     menu = {group.paper.short: f"paper-{group.paper.key}" for group in groups if group.paper}
     own = [result for group in groups if not group.paper for result in group.results]
-    answer, *findings = wording.own_findings(own) if own else [""]
+    # All that users wrote in these sentences is ids, which `link` escapes.
+    answer, *findings = map(Markup, wording.own_findings(own, links.link) if own else [""])
     return Section("The lemmas", findings, body, answer, [INDEX], menu | {"All claims": "all-claims"})
 
 
 def _witness_lines(witness: Witness) -> list[str]:
-    return [*witness.arguments(), *(f"then {line}" for line in witness.named_values())]
+    named = [f"  {line}" for line in witness.named_values()]
+    return [*witness.arguments(), *["which gives"] * bool(named), *named]
 
 
 def print_results(results: Sequence[Result]) -> None:
@@ -170,7 +175,7 @@ def _in_full(result: Result, results: Sequence[Result]) -> Iterator[tuple[str, s
     if short := evidence.short_witness(result):
         yield "A short witness", [*_witness_lines(short), short.summary()]
     if result.witness:
-        yield "Witness", _witness_lines(result.witness)
+        yield "The witness that gave the verdict" if short else "Witness", _witness_lines(result.witness)
     if result.verdict in FAILING:
         mend = wording.repair(result, results)
         checked = f" Verdict on {mend.id}: {wording.verdict(mend)}." if mend else ""

@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from mtmk_verify.properties import ledger
@@ -10,6 +10,7 @@ from mtmk_verify.properties.claims import FAULTS, VERDICTS, Fault
 from mtmk_verify.properties.papers import FAILING, FAULT_MEANINGS, PAPERS, PASSING, Assessment, Paper, assess
 from mtmk_verify.properties.verdicts import Result
 
+Show = Callable[[str], str]  # how to write an id
 REPAIRED = ".repaired"  # ends the id of a repair
 MAX_NAMED = 8  # claims named in one sentence
 VERDICT_MEANINGS = {
@@ -23,6 +24,7 @@ VERDICT_MEANINGS = {
 }
 TERMS = {
     "weak": "The search passed, but it would have passed a somewhat false statement too.",
+    "one size": "The proof is made at one fixed dimension, which the claim names.",
     "statistical": "The verdict comes from simulation.",
     "witness": "Values of the inputs at which a statement fails.",
     "valid case": "Inputs that meet the hypotheses and were tried.",
@@ -123,7 +125,7 @@ def facts(result: Result) -> dict[str, str]:
         "Hypotheses": result.hypotheses,
         "Evidence": result.reason,
         "Weak evidence": is_weak(result) and result.weak,
-        "Expected": not result.as_expected and f"The expected verdict was {result.expected}.",
+        "Expected verdict": not result.as_expected and result.expected,
         "Fault": failing and _fault(result),
         "Text extraction": failing
         and result.extraction
@@ -197,9 +199,9 @@ def tally(results: Sequence[Result], noun: str = "claim") -> str:
     return f"{count(len(results), noun)}: {', '.join(words.values())}."
 
 
-def _ids(ids: Sequence[str]) -> str:
+def _ids(ids: Sequence[str], show: Show = str) -> str:
     more = len(ids) - MAX_NAMED
-    return ", ".join(ids[:MAX_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return ", ".join(map(show, ids[:MAX_NAMED])) + (f" and {more} more" if more > 0 else "")
 
 
 def errors(group: Group) -> str:
@@ -235,23 +237,23 @@ def survival(group: Group) -> str:
     return f"We cannot say that the main results survive, because claims that they need {cause}."
 
 
-def surprises(results: Sequence[Result]) -> list[str]:
+def surprises(results: Sequence[Result], show: Show = str) -> list[str]:
     return [
-        f"Against expectation, {verdict}: {_ids(ids)}."
+        f"Against expectation, {verdict}: {_ids(ids, show)}."
         for verdict in VERDICTS
         if (ids := [result.id for result in results if result.verdict == verdict and not result.as_expected])
     ]
 
 
-def own_findings(results: Sequence[Result]) -> list[str]:
+def own_findings(results: Sequence[Result], show: Show = str) -> list[str]:
     """On a user's claims: the tally, then what failed and whether it is mended."""
     sentences = [tally(results)]
     for verdict in (*FAILING, "inconclusive"):
         if ids := [result.id for result in results if result.verdict == verdict]:
-            sentences.append(f"{verdict.capitalize()}: {_ids(ids)}.")
+            sentences.append(f"{verdict.capitalize()}: {_ids(ids, show)}.")
     if mends := [mend for result in results if (mend := repair(result, results))]:
         sentences.append(f"Repairs that pass: {sum(m.verdict in PASSING for m in mends)} of {len(mends)}.")
-    return sentences + surprises([result for result in results if result.verdict in PASSING])
+    return sentences + surprises([result for result in results if result.verdict in PASSING], show)
 
 
 def findings(group: Group) -> list[str]:
