@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ INDEX = "claims.json"
 MAX_NAME = 200  # characters in the name of a witness file
 MAX_COLUMN = 36  # a longer id does not widen the terminal's first column
 FEW = 5  # with no more claims than this, all are open on the page
-_CODE = r"`[^`]+`"
+_CODE_OR_ID = re.compile(r"`(?P<code>[^`]+)`|(?<![\w-])[\w-]+(?:\.[\w-]+)+")
 _NUMBERED = re.compile(r"(Lemma|Theorem|Proposition|Corollary|Equation|Formula) [(A-Z\d]")
 
 
@@ -57,8 +57,9 @@ def save(results: Sequence[Result], folder: Path, seed: int) -> None:
         [row["id"] for row in files.read(index).get("claims", []) if row["witness"]] if index.exists() else []
     )
     files.write_json(index, as_json(results, seed))
-    for path in {folder / _witness_path(id, hashed) for id in earlier for hashed in (False, True)}:
-        if path.exists() and not any(map(path.samefile, paths.values())):
+    current = set(paths.values())
+    for path in {folder / _witness_path(id, hashed) for id in earlier for hashed in (False, True)} - current:
+        if path.exists() and not any(map(path.samefile, current)):  # a file system may ignore case
             path.unlink()
 
 
@@ -67,9 +68,10 @@ class Linker:
 
     def __init__(self, results: Sequence[Result]) -> None:
         self.results = {result.id: result for result in results}
-        dotted = sorted((id for id in self.results if "." in id), key=len, reverse=True)
-        mentions = (rf"(?<![\w.]){re.escape(id)}(?![\w-]|\.\w)" for id in dotted)
-        self._special = re.compile(f"({'|'.join([_CODE, *mentions])})")
+        self.users = defaultdict[str, list[str]](list)
+        for result in results:
+            for id in result.rests_on:
+                self.users[id].append(result.id)
 
     @staticmethod
     def anchor(id: str) -> str:
@@ -78,20 +80,18 @@ class Linker:
     def link(self, id: str) -> Markup:
         return Markup('<a href="#{}">{}</a>').format(self.anchor(id), id)
 
-    def users(self, id: str) -> list[str]:
-        return [result.id for result in self.results.values() if id in result.rests_on]
-
     def prose(self, text: str, notation: bool = True) -> Markup:
         """The text, with its ids as links and backticks as code. `notation` sets f_t and n^2 as such."""
-        pieces = []
-        for part in self._special.split(text):
-            if part in self.results and "." in part:
-                pieces.append(self.link(part))
-            elif re.fullmatch(_CODE, part):
-                pieces.append(Markup("<code>{}</code>").format(part[1:-1]))
-            else:
-                pieces.append(values.scripts(part) if notation else escape(part))
-        return Markup("").join(pieces)
+        pieces, start = [], 0
+        plain = values.scripts if notation else escape
+        for found in _CODE_OR_ID.finditer(text):
+            if found["code"] or found[0] in self.results:
+                marked = (
+                    Markup("<code>{}</code>").format(found["code"]) if found["code"] else self.link(found[0])
+                )
+                pieces += [plain(text[start : found.start()]), marked]
+                start = found.end()
+        return Markup("").join([*pieces, plain(text[start:])])
 
 
 def _index(results: Sequence[Result]) -> dict[str, str]:

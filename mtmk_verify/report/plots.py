@@ -53,8 +53,8 @@ def _stack(figure: Figure) -> None:
         labels = [text.get_text() for text in legend.get_texts()]
         columns = 1 if max(map(len, labels), default=0) > _SHORT_LABEL else 2
         legend.remove()
-        style = {"loc": "outside lower center", "ncols": columns, "frameon": False, "fontsize": 8.5}
-        figure.legend(legend.legend_handles, labels, **style)
+        handles = [handle for handle in legend.legend_handles if handle]
+        figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5)
         extra += _LEGEND_LINE * len(labels) / columns
     figure.set_size_inches(PHONE, min(height, _PHONE_PANEL) * len(shown) + extra)
 

@@ -151,6 +151,14 @@ def test_claims_that_rest_on_each_other_or_on_nothing_still_get_a_page():
     assert "Rests on b refuted gone not checked here" in text and "Used by a holds" in text
 
 
+def test_prose_links_ids_and_keeps_the_rest_as_text():
+    prose = claims.Linker([result("a.b"), result("see")]).prose(
+        "see a.b, a.b.c, <i> and `x_1 < 2` in a.b.", False
+    )
+    link = '<a href="#claim-a.b">a.b</a>'
+    assert prose == f"see {link}, a.b.c, &lt;i&gt; and <code>x_1 &lt; 2</code> in {link}."
+
+
 def test_each_witness_has_a_file_of_its_own_until_it_no_longer_stands(tmp_path):
     ids = ["x" * 300 + "1", "x" * 300 + "2", "引理" * 40 + "一", "引理" * 40 + "二", "Lemma", "lemma", "a/b"]
     results = [result(id, "refuted", witness=witness(id)) for id in ids]
