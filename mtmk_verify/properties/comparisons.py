@@ -179,7 +179,7 @@ def in_floats(function: Function) -> Function:
     """Mark a helper, such as a solver, that may need floats.
 
     Confirmation first tries to run it rigorously. Failing that it runs in floats, what it returns is trusted
-    to about nine digits, and the verdict says so. Give any larger error with `mv.within`.
+    to about four digits, and the verdict says so. Give any larger error with `mv.within`.
     """
 
     @functools.wraps(function)

@@ -142,9 +142,7 @@ def _evidence(claim: Claim, trials: Trials, budget: int, seed: int) -> Evidence:
     if profiles and (worst := _gravest(profiles))[0].trend == "grows":
         reason = f"The constant keeps growing: {worst[0]}."
         return evidence | {"verdict": "suspect", "reason": reason, "witness": Witness.of(claim.id, worst[1])}
-    if doubt := _doubt(
-        trials, evidence.get("growth"), 1 if complete or attempt.proved else sampling.MIN_VALID
-    ):
+    if doubt := _doubt(trials, evidence.get("growth"), complete, attempt.proved):
         return evidence | {"verdict": "inconclusive", "reason": doubt}
     return evidence | _support(claim, trials, attempt, complete, evidence)
 
@@ -175,18 +173,21 @@ def _measures(tops: dict[int, Case], profiles: list[tuple[Growth, Case]]) -> Evi
     }
 
 
-def _doubt(trials: Trials, growth: Growth | None, least: int) -> str:
+def _doubt(trials: Trials, growth: Growth | None, complete: bool, proved: bool) -> str:
     """Why a search that found no witness is still no support, if it is not."""
     counts = trials.counts
     for status, what in (
         ("error", "could not be evaluated"),
         ("unconfirmed", "could not be confirmed either way"),
     ):
-        if cases := trials.ranked(status):  # type: ignore[arg-type]
+        cases = trials.ranked(status)  # type: ignore[arg-type]
+        if cases := [
+            case for case in cases if not (proved and case.outcome.gap == 0)
+        ]:  # a proof settles ties
             case = min(cases[:: len(cases) // 50 + 1], key=lambda case: len(_show(case.inputs)))
             total = f"{len(cases):,} of {counts.total():,} cases"
             return f"{total} {what}: {case.outcome.detail}, at {_show(case.inputs)}."
-    if counts["satisfied"] < least:
+    if counts["satisfied"] < (1 if complete or proved else sampling.MIN_VALID):
         others = {
             "rejected": "outside the hypotheses",
             "vacuous": "vacuous",

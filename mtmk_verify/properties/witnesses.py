@@ -104,7 +104,7 @@ class Witness(BaseModel):
         if not self.confirmation:
             return f"In floats {violation}, which is large and stable. It is not confirmed: {self.blocked}."
         origin = "A supplied witness gives " if self.supplied else ""
-        trust = f", trusting {' and '.join(self.trusted)} to nine digits" if self.trusted else ""
+        trust = f", trusting {' and '.join(self.trusted)} up to a margin" if self.trusted else ""
         return f"{origin}{violation}, confirmed by {self.confirmation}{trust}."
 
 

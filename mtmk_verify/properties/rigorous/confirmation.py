@@ -43,7 +43,7 @@ def given(inputs: Inputs) -> Maker:
         def leaf(x: Any) -> Any:
             if foreign.is_inexact(x) and np.isrealobj(x) and all(map(is_short, np.ravel(x).tolist())):
                 return numbers(x)
-            return run.trust(x, "the rounded inputs")
+            return run.trust(x, "the rounded inputs", slack=foreign.ROUNDING)
 
         return arguments.walk(dict(inputs), leaf)
 
@@ -137,13 +137,26 @@ def confirm(body: Body, make: Maker, floats: Outcome) -> Outcome:
     if run.trusted and outcome.status == "unconfirmed":
         outcome, run = _evaluate(body, make, foreign.NONE)
         if outcome.status == "violated":
-            if _evaluate(body, make, foreign.TIGHT)[0].status != "violated" and outcome.relation not in "<>":
-                return outcomes.tied(outcome)
-            detail = f"it rests on {' and '.join(outcome.trusted)}, whose error is unknown"
-            return Outcome("unconfirmed", detail=detail)
+            exact, (outcome, run) = (
+                outcome,
+                _evaluate(body, make, foreign.ROUNDING if run.declared else foreign.TIGHT),
+            )
+            if (
+                outcome.status != "violated"
+                and exact.relation not in "<>"
+                and not _survives_rounding(body, make, run)
+            ):
+                return outcomes.tied(exact)
+            if outcome.status != "violated" or not run.declared:
+                detail = f"it rests on {' and '.join(exact.trusted)}, whose error is unknown. Give it with mv.within"
+                return Outcome("unconfirmed", detail=detail)
     if outcome.status == "violated" and not (run.overflowed or _same_story(body, make, floats, outcome)):
         return Outcome("unconfirmed", detail=DISAGREEMENT)
     return outcome
+
+
+def _survives_rounding(body: Body, make: Maker, run: Rigorous) -> bool:
+    return run.slack is not foreign.TIGHT and _evaluate(body, make, foreign.TIGHT)[0].status == "violated"
 
 
 DISAGREEMENT = "the run in floats and the rigorous run differ by more than rounding explains"
@@ -153,8 +166,8 @@ def _same_story(body: Body, make: Maker, floats: Outcome, exact: Outcome) -> boo
     if floats.status == "violated" and abs(floats.gap - exact.gap) <= AGREEMENT * abs(exact.gap):
         return True
     explained = rounding_explains(body, make, floats)
-    # Where rounding decides a branch, nothing can be compared. Then both runs must at least fail.
-    return floats.status == "violated" or floats.hollow if explained is None else explained
+    # Where rounding decides a branch, nothing can be compared. Then floats must not show the opposite.
+    return (floats.status != "satisfied" or floats.hollow) if explained is None else explained
 
 
 def rounding_explains(body: Body, make: Maker, floats: Outcome) -> bool | None:

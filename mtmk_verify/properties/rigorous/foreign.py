@@ -27,7 +27,9 @@ class Slack:
     absolute: float = 0.0
 
 
-GENEROUS = Slack(0, 2.0**-30, 2.0**-44)  # a violation must survive this to refute
+# A violation must survive GENEROUS to refute: it covers single precision and the tolerances of solvers.
+GENEROUS = Slack(0, 2.0**-13, 2.0**-44)
+ROUNDING = Slack(0, 2.0**-30, 2.0**-44)  # enough for random draws, and where the claim bounds its own errors
 TIGHT = Slack(2.0**-46)  # a violation that this explains is a tie
 NONE = Slack(0)
 

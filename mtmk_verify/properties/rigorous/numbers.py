@@ -111,7 +111,9 @@ def _power(a: "Real", b: "Real") -> "Real":
         root = fmpq(a.value.p.root(k := int(b.value.q)), a.value.q.root(k))
         if root**k == a.value:
             return _power(Real(root), k * b)
-    return a if a.is_zero and b > 0 else Real(a.ball**b.ball)
+    if a.ball.contains(0) and b > 0:
+        return a if a.is_zero else Real(arb(0, (a.ball.abs_upper() ** b.ball).abs_upper()))
+    return Real(a.ball**b.ball)
 
 
 class Real(Scalar):
@@ -170,6 +172,13 @@ class Real(Scalar):
         return str(self.value) if self.is_exact and self.value.height_bits() < 64 else self.ball.str(20)
 
     def apply(self, name: str) -> "Real":
+        if name in ("acos", "asin", "acosh") and abs(self.ball).contains(1) and not self.is_exact:
+            if name == "acosh":  # as for a square root, a ball may reach past the end of the domain
+                return (self + (self * self - 1).sqrt()).apply("log")
+            sides = self.ball, (1 - self * self).sqrt().ball
+            if name == "acos" and self.ball < 0:
+                return Real(arb.pi()) - (-self).apply(name)
+            return Real(arb.atan2(*(sides if name == "asin" else sides[::-1])))
         return self.sqrt() if name == "sqrt" else Real(getattr(self.ball, name)())
 
     __add__, __radd__ = _arithmetic(lambda a, b: Real(a.value + b.value))

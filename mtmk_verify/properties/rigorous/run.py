@@ -29,7 +29,7 @@ from mtmk_verify.properties.rigorous.numbers import (
 from mtmk_verify.properties.rigorous.routines import linear
 from mtmk_verify.properties.search import adapter
 
-ATTEMPT = 100_000  # steps spent on redoing what was computed in floats, before its floats are trusted instead
+ATTEMPT = 20_000  # steps spent on redoing what was computed in floats, before its floats are trusted instead
 # These only hold, hand on and compare their arguments, or use their operators.
 _CARRIERS = {
     "builtins",
@@ -93,7 +93,9 @@ class Rigorous(Interpreter):
             return function(*as_floats(args), **as_floats(kwargs))
         return super().call(function, *args, **kwargs)
 
-    def trust(self, x: Any, source: str, written: bool = True) -> Any:
+    def trust(
+        self, x: Any, source: str, written: bool = True, slack: foreign.Slack = foreign.GENEROUS
+    ) -> Any:
         """`x`, with a ball for each float in it, unless that may be taken as `written`."""
 
         def leaf(item: Any) -> Any:
@@ -101,7 +103,7 @@ class Rigorous(Interpreter):
                 return item.copy() if isinstance(item, np.ndarray) else item
             if not written or (exact := foreign.as_written(item)) is None:
                 self.trusted[source] = None
-                return foreign.as_balls(item, self.slack)
+                return foreign.as_balls(item, slack if self.slack is foreign.GENEROUS else self.slack)
             return exact
 
         return arguments.walk(x, leaf)
@@ -150,7 +152,11 @@ class Rigorous(Interpreter):
                     return self._redone(x, name, module)
             return self.trust(x, f"the global {name}" if name else "a float made outside the claim")
 
-        return x if callable(x) or isinstance(x, type(sys)) else self._once(x, make)
+        return (
+            x
+            if callable(x) or isinstance(x, type(sys) | np.random.Generator | np.random.RandomState)
+            else self._once(x, make)
+        )
 
     def _redone(self, x: Any, name: str, module: dict[str, Any]) -> Any:
         """A global from its definition, if that gives the very same floats."""
@@ -274,10 +280,12 @@ class Rigorous(Interpreter):
             raise Unsupported(f"{_name(function)} is not available in this form ({error})") from error
 
     def _unregistered(self, function: Any, owner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if isinstance(owner, np.random.Generator | np.random.RandomState) and not self._limit:
+        if isinstance(owner, np.random.Generator | np.random.RandomState) and (
+            not self._limit or id(owner) in self._seen
+        ):
             if function.__name__ not in ("shuffle", "permutation"):
                 args, kwargs = arguments.to_floats((args, kwargs))
-            return self.trust(function(*args, **kwargs), "random draws")
+            return self.trust(function(*args, **kwargs), "random draws", slack=foreign.ROUNDING)
         if any(
             holds_scalars(x) or callable(x)
             for x in arguments.leaves((args, kwargs))
@@ -288,6 +296,8 @@ class Rigorous(Interpreter):
             if not str(getattr(function, "__module__", "")).startswith("numpy") or "load" in _name(function):
                 raise Unsupported(f"{_name(function)} may not be run twice")
         result = function(*args, **kwargs)
+        if isinstance(result, np.random.Generator | np.random.RandomState):
+            return self._once(result, lambda: result)  # its draws are this run's own, and may be made again
         if isinstance(result, np.ndarray | np.generic) and result.dtype.kind in "iu":
             with contextlib.suppress(TypeError, ValueError, IndexError):
                 return self._unwrapped(result, lambda: function(*map(_unbounded, args), **kwargs))
@@ -300,7 +310,7 @@ class Rigorous(Interpreter):
         """The library's run in floats gives the shape and the type of the result. It never gives a value."""
         like = (
             _in_floats(function, args, kwargs)
-            if known.name.startswith(("numpy", "scipy", "sklearn"))
+            if not known.name.startswith(("math", "cmath", "builtins"))
             else None
         )
         self._spend(np.size(like) if isinstance(like, np.ndarray) else 1)
@@ -330,7 +340,7 @@ class Rigorous(Interpreter):
             return type(like)(*parts) if hasattr(like, "_fields") else type(like)(parts)
         if not isinstance(like, np.ndarray | np.generic | float | complex) or result is None:
             return self.value(result)
-        if np.shape(result) != np.shape(like):
+        if np.ndim(result) != np.ndim(like):  # a length may differ by rounding, as that of np.arange does
             raise Unsupported("a result has another shape than in floats")
         kind, array = np.asarray(like).dtype.kind, np.asarray(result)
         if kind in "fc":

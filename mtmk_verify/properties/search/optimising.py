@@ -1,4 +1,4 @@
-"""L-BFGS and CMA-ES over the continuous choices, from many starts between which the discrete ones vary."""
+"""A quasi-Newton method and CMA-ES over the continuous choices, from many starts between which the discrete ones vary."""
 
 import contextlib
 import itertools
@@ -12,19 +12,20 @@ from cmaes import CMA
 from scipy.optimize import Bounds, minimize
 
 from mtmk_verify.properties.outcomes import FLOOR, UNSCALED
-from mtmk_verify.properties.search import tape
+from mtmk_verify.properties.search import climbing, tape
 from mtmk_verify.properties.search.drawing import Player
 from mtmk_verify.properties.search.tape import HUGE, Choice, Tape
 from mtmk_verify.properties.search.trials import GOALS, Case, Trials
 
 MOST_COORDINATES = 150  # that one run moves; of more, it takes a random part
 DIFFERENCE = 2.0**-20  # the step of a finite difference; the grid of `factors` is finer
-ITERATIONS = 60  # of L-BFGS from one start
+ITERATIONS = 50  # gradients from one start
+PROGRESS = 5e-4  # the best run so far goes on past its budget while it gains this much in 15 gradients
+PURSUIT = 6  # times the budget of its method, at most
 STALL = 1e-7  # a gain this small ends a run
 WIDE = 100  # a positive range whose ends differ by this factor is searched in logarithms
 SIGMA = 0.3  # the first step of CMA-ES, where a coordinate spans about 2
 SAME = 1e-4  # two runs whose scores are this near reached the same top
-ENOUGH = {"gradient": 12, "evolution": 3}  # runs that reach the highest top, after which a method stops
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,11 @@ class _Landscape:
         self, trials: Trials, start: Case, goal: int, budget: float, movable: Collection[str]
     ) -> None:
         self.trials, self.start, self.goal, self.end = trials, start, goal, trials.spent + budget
-        self.best, self.least = start, math.inf
+        self.best, self.look, self.reached, self.is_pursued = start, 0, -math.inf, False
+        self.record, self.overtime = (
+            math.inf,
+            0.0,
+        )  # the score to beat, and the extra cases for a run that does
         self.axes = {place: _Axis.of(start.tape[place]) for place in movable}
         parts = [np.ravel(axis.inward(axis.choice.value)) for axis in self.axes.values()]
         self.point, self.cuts = np.concatenate(parts), [0, *itertools.accumulate(map(len, parts))]
@@ -78,7 +83,7 @@ class _Landscape:
         self.moved = sorted(rng.sample(range(len(self.point)), min(len(self.point), MOST_COORDINATES)))
         self.bounds = Bounds(self.low[self.moved], self.high[self.moved])
         # The gap guides where the sides have no ratio, and leads away from the plateau of equality where they do.
-        self.by_gap = goal < GOALS and (start.score(goal) < -UNSCALED / 2 or rng.random() < 0.25)
+        self.by_gap = goal < GOALS and (abs(start.score(goal)) > UNSCALED / 2 or rng.random() < 0.25)
         self.unit = abs(start.part(goal).gap) or 1.0
         # To close a gap by scaling everything down gains nothing, so most such runs keep the size of each array.
         self.keeps_size = self.by_gap and rng.random() < 0.7
@@ -90,7 +95,12 @@ class _Landscape:
         return -case.part(self.goal).gap / self.unit if self.by_gap else -score
 
     def __call__(self, u: np.ndarray) -> float:
-        if self.trials.spent >= self.end or not np.isfinite(u).all():
+        if self.trials.spent >= self.look:
+            score = self.best.score(self.goal)
+            gain, self.reached = score - self.reached, score
+            self.look = self.trials.spent + 15 * (len(self.moved) + 2)
+            self.is_pursued = gain > PROGRESS and score > self.record and score > -UNSCALED / 2
+        if self.trials.spent >= self.end + self.is_pursued * self.overtime or not np.isfinite(u).all():
             raise _Spent
         point, edited = self.point.copy(), dict(self.start.tape)
         point[self.moved] = u
@@ -125,9 +135,9 @@ def _quasi_newton(landscape: _Landscape) -> None:
                         break
         return value, gradient
 
-    options = {"maxiter": 10 * ITERATIONS, "ftol": STALL, "gtol": STALL, "maxcor": 20, "maxls": 8}
-    start = landscape.point[landscape.moved]
-    minimize(with_gradient, start, jac=True, method="L-BFGS-B", bounds=landscape.bounds, options=options)
+    # SLSQP keeps the whole curvature, and so follows a ridge of kinks far better than L-BFGS does.
+    start, options = landscape.point[landscape.moved], {"maxiter": 10**4, "ftol": STALL / 1000}
+    minimize(with_gradient, start, jac=True, method="SLSQP", bounds=landscape.bounds, options=options)
 
 
 def _evolution(landscape: _Landscape) -> None:
@@ -135,7 +145,7 @@ def _evolution(landscape: _Landscape) -> None:
     count = len(mean)
     strategy = CMA(np.resize(mean, max(count, 2)), SIGMA * rng.choice([1, 1, 0.2]), seed=rng.getrandbits(32))
     history: list[float] = []
-    while len(history) < 12 or np.ptp(history[-12:]) > STALL:
+    while len(history) < 12 or np.ptp(history[-12:]) > SAME / 10:
         told = []
         for _ in range(strategy.population_size):
             u = strategy.ask()
@@ -151,7 +161,14 @@ METHODS: dict[str, Method] = {"gradient": _quasi_newton, "evolution": _evolution
 
 
 def polish(
-    trials: Trials, start: Case, goal: int, budget: float, method: str, held: Collection[str] = ()
+    trials: Trials,
+    start: Case,
+    goal: int,
+    budget: float,
+    method: str,
+    held: Collection[str] = (),
+    record: float = math.inf,
+    overtime: float = 0.0,
 ) -> Case:
     """The best case that one run of a method reaches from `start`."""
     sizes = {size for choice in start.tape.values() for size in np.shape(choice.value)}
@@ -165,45 +182,51 @@ def polish(
     if not movable or start.score(goal) <= FLOOR:
         return start
     landscape = _Landscape(trials, start, goal, budget, movable)
+    landscape.record, landscape.overtime = record, overtime
     with contextlib.suppress(_Spent):
         METHODS[method](landscape)
     return trials.record(landscape.best, replace=False)
 
 
-def optimise(trials: Trials, budget: float, method: str) -> None:
-    """Runs of one method, from the leaders, from new cases, and from beside the best top so far."""
+def optimise(trials: Trials, budget: float, method: str, enough: float) -> None:
+    """Runs of one method, until the budget is spent or `enough` of them have reached the same highest top."""
     goals = trials.goals()
     for goal in goals:
-        end = trials.spent + budget / len(goals)
-        tops = trials.leaders(goal)[:1]
+        share = budget / len(goals)
+        end, tops = trials.spent + share, trials.leaders(goal)[:1]
         for start in _starts(trials, goal, tops):
             highest = max(top.score(goal) for top in tops)
-            agreeing = sum(top.score(goal) > highest - SAME for top in tops[1:])
-            if (left := end - trials.spent) <= 0 or agreeing >= ENOUGH[method]:
+            if trials.spent >= end or sum(top.score(goal) > highest - SAME for top in tops[1:]) >= enough:
                 break
-            each = (
-                ITERATIONS
-                * (min(tape.dimension(start.tape), MOST_COORDINATES) + 2)
-                * (1 + (method != "gradient"))
-            )
-            tops.append(polish(trials, start, goal, min(left, each), method))
+            each = ITERATIONS * (min(tape.dimension(start.tape), MOST_COORDINATES) + 2)
+            each = min(end - trials.spent, each * (2 if method == "evolution" else 1))
+            if method == "climbing":  # with its sizes held, so that one size does not draw every run
+                held = [place for place, c in start.tape.items() if not c.is_continuous and c.high < tape.FEW]
+                tops.append(climbing.climb(trials, start, goal, each, held))
+            else:
+                overtime = PURSUIT * share * (method == "gradient")
+                tops.append(polish(trials, start, goal, each, method, (), highest, overtime))
 
 
 def _starts(trials: Trials, goal: int, tops: list[Case]) -> Iterator[Case]:
+    """In turn: new cases, the largest first; a leader of the earlier stages; a case beside the best top."""
+
+    def promise(case: Case) -> float:
+        """Equality is mostly a plateau, and nearness to zero is mostly smallness. Neither is promising."""
+        score = case.score(goal)
+        return FLOOR if abs(score) < SAME else rng.random() - UNSCALED if FLOOR < score < -UNSCALED / 2 else score
+
     rng = trials.rng
-    leaders = [case for case in trials.leaders(goal) if abs(case.score(goal)) > SAME]  # not on the plateau
+    leaders = sorted(trials.leaders(goal), key=promise, reverse=True)
     for turn in itertools.count():
-        below = [top for top in tops if abs(top.score(goal)) > SAME] or tops
-        best = max(below, key=lambda top: top.score(goal))
-        if turn % 4 == 0 and leaders:
-            yield leaders.pop(0 if turn == 0 else rng.randrange(min(len(leaders), 30)))
+        if turn % 4 == 2 and leaders:
+            yield leaders.pop(0 if turn == 2 else rng.randrange(min(len(leaders), 30)))
         elif turn % 4 == 3:
-            yield trials.probe(_beside(best.tape, trials))
+            yield trials.probe(_beside(max(tops, key=promise).tape, trials))
         else:
-            style = ["uniform"] if turn % 4 == 1 or rng.random() < 0.5 else None
-            smallness = -0.8 if turn % 8 == 1 else 0.0
-            new = [trials.probe(Player({}, rng, smallness, style)) for _ in range(4)]
-            yield max(new, key=lambda case: case.score(goal) if abs(case.score(goal)) > SAME else FLOOR)
+            style = ["uniform"] if turn % 4 == 0 or rng.random() < 0.5 else None
+            smallness = -1.0 if turn % 8 == 0 else 0.0
+            yield max((trials.probe(Player({}, rng, smallness, style)) for _ in range(4)), key=promise)
 
 
 def _beside(original: Tape, trials: Trials) -> Tape:

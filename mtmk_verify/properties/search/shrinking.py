@@ -13,7 +13,8 @@ from mtmk_verify.properties.search.trials import Case, Trials
 
 EDITS = 1500  # that are tried in floats
 CONFIRMED_EDITS = 150  # that are tried where each needs a rigorous run
-CLEAR = 1e-6  # a violation may shrink to this score, and to this share of its gap
+CLEAR = 1e-3  # a violation may shrink to this score
+LEAST_GAP = 1e-6  # and to this share of its gap
 
 
 def shrink(trials: Trials, case: Case) -> Case:
@@ -21,10 +22,10 @@ def shrink(trials: Trials, case: Case) -> Case:
 
     def is_clear(rival: Case) -> bool:
         floats = rival.outcome
-        return floats.status == "violated" and floats.score >= min(case.outcome.score * 0.999, CLEAR)
+        return floats.status == "violated" and floats.score >= min(case.outcome.score / 2, CLEAR)
 
     def in_floats(rival: Case) -> Case | None:
-        return rival if is_clear(rival) and rival.outcome.gap >= min(case.outcome.gap, 1) * CLEAR else None
+        return rival if is_clear(rival) and rival.outcome.gap >= min(case.outcome.gap, 1) * LEAST_GAP else None
 
     def rigorously(rival: Case) -> Case | None:
         hidden = was_hidden and rival.outcome.status != "rejected"

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 NUDGES = 1e-15, 1e-14, 1e-13, 1e-12, 1e-11, 1e-10  # relative moves of the inputs
 LAST_DIGITS = 1e-10  # a violation this small beside its sides is rounding
-LARGE = 1e-6  # and one this large is not the tolerance of a library
+LARGE = 1e-4  # and one this large is not the tolerance of a library
+QUANTUM = 1e-7  # one this small beside the inputs, which any nudge ends, is a rounding that flipped
 STEADY = 0.05  # the share by which a real violation may change
 Kind = Literal["rounding", "suspect", "flaky", "unclear"]
 
@@ -48,4 +49,4 @@ def classify(trials: "Trials", case: "Case") -> Kind:
             return "rounding" if gap <= 1e-14 * terms else "unclear"
         return "suspect" if gap > LARGE * max(size, terms) else "unclear"
     erratic = len(gaps) > 1 and statistics.pstdev(gaps) > STEADY * gap
-    return "rounding" if erratic or gap <= LARGE * max(tape.magnitude(case.tape), 1.0) else "unclear"
+    return "rounding" if erratic or gap <= QUANTUM * max(tape.magnitude(case.tape), 1.0) else "unclear"

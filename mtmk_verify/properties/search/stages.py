@@ -8,16 +8,18 @@ import numpy as np
 
 from mtmk_verify.properties import arguments
 from mtmk_verify.properties.comparisons import Tally
-from mtmk_verify.properties.outcomes import FLOOR, NOISE, Inputs
+from mtmk_verify.properties.outcomes import FLOOR, NOISE, UNSCALED, Inputs
 from mtmk_verify.properties.probability import MOST_ROUNDS
 from mtmk_verify.properties.search import climbing, optimising, sampling, shrinking, tape
 from mtmk_verify.properties.search.tape import Choice
-from mtmk_verify.properties.search.trials import Case, Found, Trials
+from mtmk_verify.properties.search.trials import GOALS, Case, Found, Trials
 
 # Shares of `--examples`. Those of the optimisers are for up to COORDINATES continuous choices, and grow with them.
 SAMPLING, CLIMBING, ENUMERATING = 0.3, 0.7, 5.0
-OPTIMISING = {"gradient": 2.0, "evolution": 1.5}
+# For each method, its cases and the runs that must agree before it stops early.
+OPTIMISING = {"gradient": (2.0, 0.012), "evolution": (1.2, 0.003), "climbing": (1.0, 0.004)}
 COORDINATES, MOST_GROWTH = 8, 6
+CLEAR, DEEPENING = 0.02, 20  # a violation with a lower score is deepened, by this many gradients
 SMALLER_WITNESS = 0.4
 AUDITED = 5  # cases of each kind that are redone rigorously
 LEANING, FOLLOWED, FOLLOW_UP = (
@@ -41,10 +43,9 @@ def optimise(trials: Trials, budget: float) -> None:
     cases = trials.ranked()
     if cases and not any(case.outcome.sample for case in cases):
         coordinates = max(tape.dimension(case.tape) for case in cases)
-        for method, share in OPTIMISING.items() if coordinates else ():
-            optimising.optimise(
-                trials, budget * share * np.clip(coordinates / COORDINATES, 1, MOST_GROWTH), method
-            )
+        growth = min(max(coordinates / COORDINATES * min(budget / 1000, 1), 1), MOST_GROWTH)
+        for method, (share, agreeing) in OPTIMISING.items() if coordinates else ():
+            optimising.optimise(trials, budget * share * growth, method, max(agreeing * budget, 2))
         sampling.go_far(trials)
 
 
@@ -70,7 +71,8 @@ def audit(trials: Trials) -> None:
     hollow = [case for case in cases if case.outcome.hollow]
     # Where no input is zero, sides that vanish are more likely to have underflowed.
     generic = [case for case in hollow if all(np.all(c.value) for c in case.tape.values() if c.is_continuous)]
-    for kind in satisfied, tied, hollow, generic, generic:
+    excluded = trials.ranked("vacuous") + [case for case in trials.ranked("rejected") if case.inputs]
+    for kind in satisfied, tied, hollow, generic, generic, excluded, excluded:
         for case in rng.sample(kind, min(AUDITED, len(kind))):
             trials.redo(trials.cases.get(tape.key(case.tape), case))
     for case in vanished[: 2 * max(sampling.MIN_VALID - len(satisfied), 0)]:
@@ -108,9 +110,21 @@ def follow_up(trials: Trials, budget: int) -> None:
             rounds *= FOLLOW_UP
 
 
+def _deepened(trials: Trials, case: Case) -> Case:
+    """A search stops where it first crosses the bound. A clearer violation leaves room for round numbers."""
+    if case.outcome.sample or CLEAR < case.outcome.score < UNSCALED / 2 or case.reach != tape.HUGE:
+        return case
+    goal = [part.status for part in case.outcome.parts].index("violated") % GOALS
+    with trials.overlooking():
+        steps = DEEPENING * (tape.dimension(case.tape) + 2)
+        deeper = optimising.polish(trials, trials.probe(case.tape, keep=False), goal, steps, "gradient")
+    deeper = trials.confirmed(trials.in_floats(deeper.tape))
+    return deeper if deeper.outcome.status == "violated" and deeper.outcome.score > case.outcome.score else case
+
+
 def smallest_witness(trials: Trials, case: Case, budget: int) -> Case:
     """Shrink a witness, and look for others with fewer choices."""
-    case, end = shrinking.shrink(trials, case), trials.spent + 2 * budget
+    case, end = shrinking.shrink(trials, _deepened(trials, case)), trials.spent + 2 * budget
     while trials.spent < end and not case.outcome.sample:
         trials.longest = tape.length(case.tape) - 1
         try:

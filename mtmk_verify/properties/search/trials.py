@@ -1,8 +1,10 @@
 """The cases of one search. Every stage tries its cases here, where a suspicion in floats is settled."""
 
+import contextlib
 import math
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -60,7 +62,7 @@ class Trials:
         self.longest = math.inf  # the tape that is still of interest
         self.caps: dict[str, str] = {}
         self.tied = 0  # violations in floats that were put down to rounding with no rigorous run
-        self._targets = targets
+        self._targets, self._is_overlooking = targets, False
         self._met: Counter[object] = Counter()
         self._explained: dict[object, float] = {}  # by scale, the largest violation that was rounding
         self._unexplained: dict[object, Outcome] = {}
@@ -100,12 +102,24 @@ class Trials:
     def probe(self, source: Tape | Player, keep: bool = True) -> Case:
         """Try a case, and record it if asked to or if it is a cause for doubt. Raises `Found`."""
         case = self.in_floats(source)
+        if self._is_overlooking:
+            case.outcome.status = "satisfied" if case.outcome.status == "violated" else case.outcome.status
+            return case
         if case.outcome.status in ("violated", "error"):
             known = self.cases.get(tape.key(case.tape))
             if known and known.outcome.status != "violated" and not case.outcome.sample:
                 return known
             return self.record(self._settled(case))
         return self.record(case, replace=False) if keep else case
+
+    @contextlib.contextmanager
+    def overlooking(self) -> Iterator[None]:
+        """Inside, a violation is only a high score, and nothing is recorded."""
+        self._is_overlooking, cases = True, dict(self.cases)
+        try:
+            yield
+        finally:
+            self._is_overlooking, self.cases = False, cases
 
     def record(self, case: Case, replace: bool = True) -> Case:
         if replace or tape.key(case.tape) not in self.cases:

@@ -31,6 +31,8 @@ def in_arb(function: Callable[..., arb]) -> Callable[..., Real]:
 
 
 def xlogy(x: Any, y: Any) -> Any:
+    if isinstance(x, Real) and x is y and x.ball.contains(0) and abs(x.ball) < 0.1 and not x.is_zero:
+        return Real(arb(0, 2 * x.ball.abs_upper().sqrt()))  # |x log x| ≤ √x
     return x if getattr(x, "is_zero", False) else x * log(y)
 
 

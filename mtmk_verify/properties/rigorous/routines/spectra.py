@@ -228,13 +228,6 @@ def _matrix_function(f: Callable[[Any], Any], a: Any) -> Any:
     return widened(product(q * near, adjoint(q)), 2 * len(a) * slack)
 
 
-def _root(x: Any, p: Any) -> Any:
-    """x^p, also where the ball of an eigenvalue that cannot be negative reaches zero."""
-    if isinstance(x, Real) and x.ball.contains(0) and p > 0:
-        return Real(arb(0, (Real(x.ball.abs_upper()) ** p).ball.abs_upper()))
-    return x**p
-
-
 register("scipy.linalg", "sqrtm", lambda a: _matrix_function(sqrt, a))
 register("scipy.linalg", "logm", lambda a: _matrix_function(log, a))
 
@@ -244,7 +237,7 @@ def _fractional_power(a: Any, p: Any) -> Any:
     p = Real.of(p)
     if p.is_exact and p == int(p):
         return linear.matrix_power(numbers(a), int(p))
-    return _matrix_function(lambda x: _root(x, p), a)
+    return _matrix_function(lambda x: x**p, a)
 
 
 @counterpart("scipy.linalg", "polar")
