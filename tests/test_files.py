@@ -57,3 +57,21 @@ def test_output_to_a_pipe_that_lacks_greek_does_not_crash():
     command = [sys.executable, "-m", "mtmk_verify", "show", "kos.L7"]
     run = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
     assert run.returncode == 0 and b"refuted" in run.stdout
+
+
+@pytest.mark.parametrize(
+    "name, content",
+    [("claims.py", None), ("sample.csv", "1,2"), ("witness.json", '{"format_version": 1, "claim": "a"}')],
+)
+def test_json_never_replaces_anything_but_a_result(tmp_path, name, content):
+    if content:
+        (tmp_path / name).write_text(content)
+    with pytest.raises(InputError, match="--json"):
+        files.require_replaceable(tmp_path / name)
+
+
+def test_json_replaces_an_earlier_result_unless_it_is_an_input(tmp_path):
+    files.write_json(result := tmp_path / "result.json", {"verdict": "pass"})
+    files.require_replaceable(result, [tmp_path / "absent.json", None])
+    with pytest.raises(InputError, match="reads"):
+        files.require_replaceable(result, [tmp_path / ".." / tmp_path.name / "result.json"])

@@ -127,7 +127,14 @@ def replay(
             f"Name the file of claims too: mtmk-verify replay {file} FILE.py"
         )
     status, account = witnesses.replay(ledger.find(witness.claim, claims).claim, witness)
-    terminal.say("\n".join([f"{witness.claim}: {account}", *(f"  {line}" for line in witness.arguments())]))
+    terminal.say(
+        "\n".join(
+            [
+                f"{witness.claim}: {account}",
+                *(f"  {line}" for line in witness.arguments() + witness.named_values()),
+            ]
+        )
+    )
     if json_file:
         files.write_json(json_file, {"id": witness.claim, "status": status, "reason": account})
     raise typer.Exit(

@@ -1,4 +1,4 @@
-"""Check many claims on all cores, in processes that may hang, crash or exit with no loss to the other claims."""
+"""Check many claims on all cores, in processes that may hang, crash or exit with no loss to the rest."""
 
 import faulthandler
 import multiprocessing
@@ -52,7 +52,7 @@ class _Worker:
         self.process.join(1)
         self.close()
         if time.monotonic() - self.start >= self.timeout:
-            return f"It did not end within {self.timeout:g} s. Raise --timeout, or lower --examples or its effort."
+            return f"It did not end within {self.timeout:g} s. Raise --timeout, or lower --examples."
         code = self.process.exitcode
         return f"It ended its process, {f'by signal {-code}' if code < 0 else f'with status {code}'}."
 

@@ -58,6 +58,7 @@ class Outcome:
     hollow: bool = False  # whether both sides vanish in floats at some entry
     rigorous: bool = False
     trusted: tuple[str, ...] = ()  # the floats that a rigorous run took on trust
+    steps: int = 0  # that a rigorous run took
     parts: tuple["Outcome", ...] = ()  # one for each comparison that the claim returned
     notes: dict[str, Any] = field(default_factory=dict)
 

@@ -9,7 +9,7 @@ from mtmk_verify.properties import arguments, outcomes, witnesses
 from mtmk_verify.properties.claims import About, Claim, Verdict
 from mtmk_verify.properties.comparisons import Rejected, Vacuous
 from mtmk_verify.properties.interpreter import Unsupported
-from mtmk_verify.properties.outcomes import Inputs
+from mtmk_verify.properties.outcomes import Inputs, Status
 from mtmk_verify.properties.probability import LEVEL, Stream
 from mtmk_verify.properties.proofs.attempt import prove
 from mtmk_verify.properties.proofs.record import Attempt
@@ -83,7 +83,7 @@ def check(claim: Claim, seed: int = 0, examples: int = EXAMPLES) -> Result:
     Args:
         claim: What `mv.claim`, `mv.proof` or `mv.unchecked` made.
         seed: The same seed gives the same result.
-        examples: The cases for sampling and climbing, times the claim's `effort`. All other stages scale with it.
+        examples: The cases to sample and climb, times the claim's `effort`. Every stage scales with it.
     """
     if not 1 <= examples <= MAX_EXAMPLES:
         raise InputError(f"examples must be between 1 and {MAX_EXAMPLES:,}, not {examples:,}.")
@@ -138,7 +138,7 @@ def _evidence(claim: Claim, trials: Trials, budget: int, seed: int) -> Evidence:
     if suspects := trials.ranked("suspect"):
         plain = shrinking.shrink(trials, suspects[0])
         return _against("suspect", claim, trials, plain)
-    evidence = {"proof": attempt} | _measures(tops, profiles)
+    evidence: Evidence = {"proof": attempt} | _measures(tops, profiles)
     if profiles and (worst := _gravest(profiles))[0].trend == "grows":
         reason = f"The constant keeps growing: {worst[0]}."
         return evidence | {"verdict": "suspect", "reason": reason, "witness": Witness.of(claim.id, worst[1])}
@@ -188,12 +188,12 @@ def _doubt(trials: Trials, growth: Growth | None, complete: bool, proved: bool) 
             total = f"{len(cases):,} of {counts.total():,} cases"
             return f"{total} {what}: {case.outcome.detail}, at {_show(case.inputs)}."
     if counts["satisfied"] < (1 if complete or proved else sampling.MIN_VALID):
-        others = {
+        others: dict[Status, str] = {
             "rejected": "outside the hypotheses",
             "vacuous": "vacuous",
             "underflow": "where both sides underflow",
         }
-        rest = ", ".join(f"{counts[status]:,} {what}" for status, what in others.items() if counts[status])  # type: ignore[index]
+        rest = ", ".join(f"{counts[status]:,} {what}" for status, what in others.items() if counts[status])
         return f"Too few valid cases: {counts['satisfied']}{rest and ', with ' + rest}."
     if leaning := [c for c in trials.ranked() if c.stream.rounds > 1 and stages.lean(c) > STILL_LEANING]:
         case = leaning[0]
@@ -222,11 +222,11 @@ def _support(claim: Claim, trials: Trials, attempt: Attempt, complete: bool, mea
         clauses.append(f"least margin {abs(min(margins)):.3g}")
     if constant is not None:
         clauses.append(f"the constant levels off at {constant:.4g}")
-    uncounted = {"vacuous": "vacuous cases", "underflow": "cases where both sides vanish"}
+    uncounted: dict[Status, str] = {"vacuous": "vacuous cases", "underflow": "cases where both sides vanish"}
     uncounted["skipped"] = "cases beyond floats"
     clauses += [
         f"{counts[status]:,} {what} not counted" for status, what in uncounted.items() if counts[status]
-    ]  # type: ignore[index]
+    ]
     if trials.tied:
         clauses.append(f"{trials.tied:,} ties judged in floats alone")
     names = {f"{place.partition('.')[0].strip()} to {cap}": None for place, cap in trials.caps.items()}

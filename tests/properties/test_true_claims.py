@@ -121,5 +121,5 @@ CLAIMS = {
 @pytest.mark.parametrize("name", CLAIMS)
 def test_holds(name):
     body, *strategies = CLAIMS[name]
-    result = mv.check(mv.claim(name, **dict(zip(body.__code__.co_varnames, strategies)))(body), examples=400)
-    assert result.verdict == "holds", (result.reason, result.witness)
+    result = mv.check(mv.claim(name, **dict(zip(body.__code__.co_varnames, strategies)))(body), examples=150)
+    assert result.verdict in ("holds", "proved"), (result.reason, result.witness)

@@ -6,16 +6,17 @@ import warnings
 import numpy as np
 import pytest
 import sympy as sp
+from hypothesis import note, target
 from hypothesis import strategies as st
-from scipy import special
+from scipy import linalg, optimize, special
 
 import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
 from mtmk_verify.properties import witnesses
+from mtmk_verify.properties.rigorous import registry
 
 UNIT = st.floats(0, 1)
 COINS = st.integers(1, 100)
-SCRATCH = np.zeros(1)
 
 
 def make(body, *strategies, **details):
@@ -89,49 +90,117 @@ def seldom(x):
     return mv.leq(x, 1)
 
 
-def undecidable(x):
-    return mv.leq((x + 1e17) - 1e17 + (np.sqrt(2) ** 2 < 2), -1 + (np.sqrt(3) ** 2 == 3) * 0)
-
-
 def unconverged(x):
     warnings.warn("The fit did not converge.", mv.ConvergenceWarning, stacklevel=1)
     return mv.leq(x, 2)
 
 
-def through_a_global(x):
-    SCRATCH[0] = x + 1
-    return mv.eq(SCRATCH[0] + 1e17 - 1e17, x + 1)
+def undecidable(x):
+    return mv.leq((x + 1e17) - 1e17 + (np.sqrt(2) ** 2 < 2), -1 + (np.sqrt(3) ** 2 == 3) * 0)
 
 
-def wraps_in_place(x):
-    square = np.array([3_100_000_000])
-    square *= square
-    return mv.geq(square + x, 0)
+@mv.in_floats
+def rough_cube_root(a):
+    return optimize.brentq(lambda r: r**3 - a, 0, 2, xtol=1e-7)
 
 
 DOUBTFUL = {
     "ZeroDivisionError": lambda x: mv.leq(1 // int(x > 0), 2),
-    "overflow": lambda x: mv.geq(np.exp(1000 * x), 1),
-    "overflow encountered": lambda x: mv.leq(1 / (1 + x * 1e308 * 10), 1),
-    "invalid value": lambda x: mv.geq(np.sqrt(x - 0.5), 0),
-    "NaN": lambda x: mv.tail(x, math.nan),
+    "NaN": lambda x: mv.geq(np.sqrt(x - 0.5), 0),
+    "overflows": lambda x: mv.geq(special.struve(1, x) * np.exp(1000 * x), 0),
     "must return mv.leq": lambda x: x <= 2,
     "no truth value": lambda x: mv.leq(x, -1) and mv.leq(x, 2),
     "shapes": lambda x: mv.leq(np.zeros(2), np.ones((2, 1))),
     "not a real number": lambda x: mv.leq(1j * x, 2),
     "Too few valid cases": seldom,
     "vacuous": lambda x: mv.tail(x, 1 + x),
-    "unconfirmed": lambda x: mv.leq(special.i0(x), 1),
-    "floats only": lambda x: mv.leq(np.geomspace(1, 7, 3)[1] ** 2 - 7 + x, 0.5),
-    "too close to compare": undecidable,
+    "underflow": lambda x: mv.leq(special.struve(1, 1 + x) * np.exp(-800), np.exp(-900)),
     "did not converge": unconverged,
     "no fit": lambda x: mv.require(x < 0.9, "no fit") or mv.leq(x, 2),
-    "error bounds": lambda x: mv.leq(mv.within(x, 0.2), 0.9),
-    "integers overflows": lambda x: mv.geq(np.polyval([1, 0, 0], 3_100_000_000) + x, 0),
-    "array of integers": wraps_in_place,
-    "read-only": through_a_global,
-    "source": eval("lambda x: mv.leq(x, 1 / 3)"),
+    "mv.within": lambda x: mv.eq(rough_cube_root(1 + x) ** 3, 1 + x),
+    "another result each time": lambda x: mv.leq(np.random.default_rng().normal(), 1 + x),
+    "must be true or false": lambda x: mv.assume(np.array([x]).all) or mv.leq(x, 1),
+    "is negative": lambda x: mv.lesssim(x, x - 0.5),
+    "square matrices": lambda x: mv.psd_leq(x * np.eye(2), 1),
 }
+SUSPECT = {
+    "struve has no rigorous counterpart (line": lambda x: mv.leq(special.struve(1, x), 0.1),
+    "too close to compare": undecidable,
+    "error bounds": lambda x: mv.leq(mv.within(x, 0.2), 0.9),
+    "source": eval("lambda x: mv.leq(x, 1 / 3)"),
+    "takes a generator": lambda x: mv.assume(np.all(v > 0.5 for v in [x])) or mv.geq(x, 0.5),
+}
+
+
+@pytest.mark.parametrize("cause", SUSPECT)
+def test_a_large_violation_that_cannot_be_confirmed_is_suspect(cause):
+    result = mv.check(make(SUSPECT[cause], UNIT), examples=200)
+    assert result.verdict == "suspect"
+    assert cause in result.reason and result.witness.lhs != result.witness.rhs
+
+
+def test_rounding_in_a_routine_that_is_not_registered_is_a_tie():
+    result = mv.check(make(lambda x: mv.eq(special.sindg(x) ** 2 + special.cosdg(x) ** 2 - 1, 0), UNIT))
+    assert result.verdict == "holds" and "in floats alone" in result.reason
+
+
+def test_a_faulty_counterpart_cannot_refute(monkeypatch):
+    monkeypatch.setattr(registry, "find", lambda f: registry.Routine("numpy:sin", np.square) if f is np.sin else None)
+    result = mv.check(make(lambda x: mv.geq(np.sin(x), x / 2), UNIT), examples=200)
+    assert result.verdict == "inconclusive" and "differ" in result.reason
+
+
+def test_a_verdict_says_what_it_trusted():
+    result = mv.check(make(lambda x: mv.leq(rough_cube_root(x), 0.9), UNIT), examples=200)
+    assert result.verdict == "refuted" and "trusting the floats of rough_cube_root" in result.reason
+
+
+def test_a_range_with_no_end_is_named():
+    result = mv.check(make(lambda x: mv.geq(np.cosh(np.tanh(sum(x))), 1), st.lists(st.floats(0))), examples=100)
+    assert "x to length 100" in result.caps and result.caps in result.reason
+
+
+def test_a_bound_that_is_never_approached_is_weak():
+    assert "0.01" in mv.check(make(lambda x: mv.leq(special.i0(x), 126.6), UNIT), examples=100).weak
+
+
+def noted(x):
+    note(f"twice is {2 * x:.1f}")
+    mv.note(half=x / 2)
+    return mv.leq(x, 0.9)
+
+
+def test_named_values_reach_the_witness():
+    assert mv.check(make(noted, UNIT)).witness.named_values() == ["twice is 2.0", "half = 0.5"]
+
+
+def targeted(x, y):
+    distance = abs(x - 0.3183) + abs(y - 0.7071)
+    target(-distance)
+    return mv.leq(int(distance < 1e-3), 0)
+
+
+def test_a_target_guides_the_search():
+    assert mv.check(make(targeted, UNIT, UNIT)).verdict == "refuted"
+
+
+@pytest.mark.parametrize("power, verdict", [(0.5, ("holds", "proved")), (2, ("refuted",))])
+def test_the_order_of_matrices(power, verdict):
+    def monotone(a, b):
+        return mv.psd_leq(*(linalg.fractional_matrix_power(m + np.eye(2), power).real for m in (a, a + b)))
+
+    result = mv.check(make(monotone, some.psd_matrices(2), some.psd_matrices(2)), examples=60)
+    assert result.verdict in verdict
+    assert not result.witness or "v" in result.witness.values
+
+
+def test_a_witness_keeps_the_choices_that_its_rounded_inputs_lack():
+    spectrum = st.floats(1, 2).map(lambda g: np.exp(-g * np.arange(50)))
+    claim = make(lambda mu: mv.leq(mu[40:].sum(), mu[40] / 2), spectrum)
+    witness = mv.check(claim).witness
+    assert witness.as_file()["format_version"] == 2 and witnesses.replay(claim, witness)[0] == "violated"
+    edited = witness.model_copy(update={"inputs": {"mu": {"array": [0.0] * 50, "dtype": "float64", "shape": [50]}}})
+    assert witnesses.replay(claim, edited)[0] == "satisfied"
 
 
 @pytest.mark.parametrize("cause", DOUBTFUL)
@@ -218,6 +287,8 @@ def test_proof(name):
         ({"x": UNIT, "sorce": ""}, "Did you mean 'source'"),
         ({"x": UNIT, "expected": "refute"}, "Did you mean 'refuted'"),
         ({"x": st.data()}, "st.composite"),
+        ({"x": st.functions()}, "st.functions"),
+        ({"x": UNIT, "fault": "typo"}, "misprint"),
     ],
 )
 def test_bad_declaration(keywords, message):

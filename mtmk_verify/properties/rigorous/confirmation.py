@@ -128,7 +128,9 @@ def _evaluate(body: Body, make: Maker, slack: foreign.Slack, wide: bool = False)
                 continue
         break
     status = "unconfirmed" if outcome.status == "error" else outcome.status
-    return replace(outcome, status=status, rigorous=True, trusted=tuple(run.trusted), notes=notes), run
+    return replace(
+        outcome, status=status, rigorous=True, trusted=tuple(run.trusted), notes=notes, steps=run.steps
+    ), run
 
 
 def confirm(body: Body, make: Maker, floats: Outcome) -> Outcome:
@@ -148,7 +150,7 @@ def confirm(body: Body, make: Maker, floats: Outcome) -> Outcome:
             ):
                 return outcomes.tied(exact)
             if outcome.status != "violated" or not run.declared:
-                detail = f"it rests on {' and '.join(exact.trusted)}, whose error is unknown. Give it with mv.within"
+                detail = f"it rests on {' and '.join(exact.trusted)}, whose error only mv.within can give"
                 return Outcome("unconfirmed", detail=detail)
     if outcome.status == "violated" and not (run.overflowed or _same_story(body, make, floats, outcome)):
         return Outcome("unconfirmed", detail=DISAGREEMENT)
@@ -171,7 +173,7 @@ def _same_story(body: Body, make: Maker, floats: Outcome, exact: Outcome) -> boo
 
 
 def rounding_explains(body: Body, make: Maker, floats: Outcome) -> bool | None:
-    """Whether the floats lie in the balls of a run in which every step rounds. None if that run is undecided."""
+    """Whether the floats lie in the balls of a run in which every step rounds. None if it is undecided."""
     run = Rigorous(foreign.TIGHT)
     try:
         with ctx.workprec(ROUNDING_BITS):

@@ -54,6 +54,10 @@ def is_inexact(x: Any) -> bool:
     )
 
 
+def holds_floats(x: Any) -> bool:
+    return any(map(is_inexact, arguments.leaves(x)))
+
+
 def as_written(x: Any) -> Any:
     """A float or an array of floats as exact numbers, or None unless all of it looks written."""
     if np.size(x) > MOST_ENTRIES:

@@ -261,7 +261,7 @@ class Real(Scalar):
             return Real(self.ball.max(other.ball)) if isinstance(other, Real) else other.maximum(self)
 
 
-def _complex_arithmetic(function: Callable[[Any, Any], Any]) -> Any:
+def _complex_arithmetic(function: Callable[[Any, Any, Any], Any]) -> Any:
     def forward(self: "Complex", other: Any, reflected: bool = False) -> Any:
         if not isinstance(other, Real | Complex | Number | complex):
             return NotImplemented
@@ -294,6 +294,8 @@ class Complex(Scalar):
         return complex(self.value.mid())
 
     def apply(self, name: str) -> "Complex":
+        if name.startswith("a"):  # libraries take different sides of the cuts
+            raise Unsupported(f"{name} is not available for complex numbers")
         return Complex(getattr(self.value, name)())
 
     def power(self, exponent: "Complex") -> "Complex":

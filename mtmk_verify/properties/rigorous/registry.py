@@ -4,7 +4,6 @@ A routine is listed under its dotted name, and is looked up only once its librar
 claim can call it before. tests/properties/rigorous/test_routines.py compares every entry with its library.
 """
 
-import functools
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -46,9 +45,10 @@ def counterpart(module: str, names: str, guided: bool = False) -> Callable[[Func
 def original(name: str) -> Any:
     """The library's routine of that name, or None if it has none."""
     module, _, path = name.partition(":")
-    return functools.reduce(
-        lambda owner, part: getattr(owner, part, None), path.split("."), sys.modules[module]
-    )
+    found: Any = sys.modules[module]
+    for part in path.split("."):
+        found = getattr(found, part, None)
+    return found
 
 
 def find(function: Any) -> Routine | None:

@@ -30,7 +30,7 @@ LONGEST_TEXT = 16  # characters past the least length
 # These draw while the claim runs, so a witness cannot hold them.
 _REFUSED = {
     core.DataStrategy: "st.data(). Use st.composite",
-    FunctionStrategy: "st.functions(). Draw a table of values or a function's parameters, or use st.sampled_from",
+    FunctionStrategy: "st.functions(). Draw the function's parameters, or use st.sampled_from",
     RandomStrategy: "st.randoms(). Draw a seed with st.integers",
 }
 

@@ -99,8 +99,8 @@ class Player:
             case domains.Named(name="arrays", arguments={"shape": shape, "low": low, "high": high}):
                 if not low <= high:
                     raise InputError(f"arrays: low = {low} is above high = {high}.")
-                entries = domains.Floats(float(low), float(high))
-                return self._floats(place, entries, strategies.sizes(self.draw, shape))  # type: ignore[arg-type]
+                bounds = domains.Floats(float(low), float(high))
+                return self._floats(place, bounds, strategies.sizes(self.draw, shape))  # type: ignore[arg-type]
             case domains.Named(name="scales"):
                 low, high = strategies.scale_range(**domain.arguments)
                 x = self._play(place, low, high, spread=True)
@@ -298,7 +298,7 @@ class _Replay(Player):
 
 
 def replayed(strategies: Strategies, given: Tape, inputs: Inputs, reach: float = HUGE) -> Maker:
-    """The arguments on a tape, for a rigorous run. One that cannot be redone is trusted as it is in `inputs`."""
+    """The arguments on a tape, for a rigorous run. One that cannot be redone is trusted as in `inputs`."""
 
     def make(run: Rigorous) -> Inputs:
         player, made = _Replay(given, run, reach), {}

@@ -1,7 +1,7 @@
 """Does the constant of a `lesssim` level off, or keep growing towards an end of the ranges?
 
-The largest ratio is followed along each variable that runs towards zero or infinity, with the others free, and
-on the way in to the worst case. Each of these profiles is read by how its increments fall.
+The largest ratio is followed along each variable that runs towards zero or infinity, with the others free,
+and on the way in to the worst case. Each of these profiles is read by how its increments fall.
 """
 
 import itertools
@@ -49,7 +49,7 @@ def profiles(trials: Trials, best: Case, goal: int, budget: float) -> Iterator[t
     for place, choice in best.tape.items():
         name = place.removesuffix(".length").partition(".")[0].strip()
         name = f"the length of {name}" if place.endswith(".length") else name
-        name = f"a size of {name}" if "." in place and np.ndim(best.inputs.get(name)) else name
+        name = f"a size of {name}" if "." in place and np.ndim(best.inputs.get(name, 0)) else name
         name = f"max|{name}|" if np.ndim(choice.value) else name
         for values in _ladders(choice):
             cases = _along(trials, best, goal, place, values, budget)
@@ -77,7 +77,7 @@ def _ladders(choice: Choice) -> Iterator[list[float]]:
 def _along(
     trials: Trials, best: Case, goal: int, place: str, values: list[float], budget: float
 ) -> list[Case]:
-    """The worst case for each value at `place`. Each is sought from its neighbours, outwards and then back."""
+    """The worst case for each value at `place`, sought from its neighbours, outwards and then back."""
 
     def pinned(case: Case, value: float) -> Tape:
         choice = case.tape.get(place, best.tape[place])

@@ -1,4 +1,4 @@
-"""A quasi-Newton method and CMA-ES over the continuous choices, from many starts between which the discrete ones vary."""
+"""A quasi-Newton method and CMA-ES over the continuous choices. The discrete ones vary between starts."""
 
 import contextlib
 import itertools
@@ -82,10 +82,10 @@ class _Landscape:
         rng = trials.rng
         self.moved = sorted(rng.sample(range(len(self.point)), min(len(self.point), MOST_COORDINATES)))
         self.bounds = Bounds(self.low[self.moved], self.high[self.moved])
-        # The gap guides where the sides have no ratio, and leads away from the plateau of equality where they do.
+        # The gap guides where the sides have no ratio. Elsewhere it leads away from the plateau of equality.
         self.by_gap = goal < GOALS and (abs(start.score(goal)) > UNSCALED / 2 or rng.random() < 0.25)
         self.unit = abs(start.part(goal).gap) or 1.0
-        # To close a gap by scaling everything down gains nothing, so most such runs keep the size of each array.
+        # To close a gap by scaling down gains nothing, so most such runs keep the size of each array.
         self.keeps_size = self.by_gap and rng.random() < 0.7
         self.ceiling = 1.0 + self.height(start)
 
@@ -129,10 +129,10 @@ def _quasi_newton(landscape: _Landscape) -> None:
                 -DIFFERENCE,
             ):  # the second is for an end of the range, or of a hypothesis
                 (moved := u.copy())[i] += step
-                if landscape.bounds.lb[i] <= moved[i] <= landscape.bounds.ub[i]:
-                    if (other := landscape(moved)) != landscape.ceiling:
-                        gradient[i] = (other - value) / step
-                        break
+                inside = landscape.bounds.lb[i] <= moved[i] <= landscape.bounds.ub[i]
+                if inside and (other := landscape(moved)) != landscape.ceiling:
+                    gradient[i] = (other - value) / step
+                    break
         return value, gradient
 
     # SLSQP keeps the whole curvature, and so follows a ridge of kinks far better than L-BFGS does.
@@ -198,7 +198,7 @@ def optimise(trials: Trials, budget: float, method: str, enough: float) -> None:
             highest = max(top.score(goal) for top in tops)
             if trials.spent >= end or sum(top.score(goal) > highest - SAME for top in tops[1:]) >= enough:
                 break
-            each = ITERATIONS * (min(tape.dimension(start.tape), MOST_COORDINATES) + 2)
+            each: float = ITERATIONS * (min(tape.dimension(start.tape), MOST_COORDINATES) + 2)
             each = min(end - trials.spent, each * (2 if method == "evolution" else 1))
             if method == "climbing":  # with its sizes held, so that one size does not draw every run
                 held = [place for place, c in start.tape.items() if not c.is_continuous and c.high < tape.FEW]
@@ -214,7 +214,13 @@ def _starts(trials: Trials, goal: int, tops: list[Case]) -> Iterator[Case]:
     def promise(case: Case) -> float:
         """Equality is mostly a plateau, and nearness to zero is mostly smallness. Neither is promising."""
         score = case.score(goal)
-        return FLOOR if abs(score) < SAME else rng.random() - UNSCALED if FLOOR < score < -UNSCALED / 2 else score
+        return (
+            FLOOR
+            if abs(score) < SAME
+            else rng.random() - UNSCALED
+            if FLOOR < score < -UNSCALED / 2
+            else score
+        )
 
     rng = trials.rng
     leaders = sorted(trials.leaders(goal), key=promise, reverse=True)

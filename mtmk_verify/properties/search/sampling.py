@@ -23,8 +23,10 @@ def sample(trials: Trials, budget: float) -> None:
     """Random cases, small ones first."""
     rng, numbers, valid = trials.rng, _constants(trials.body), 0
     wanted = max(budget / 3, MIN_VALID)
-    while trials.spent < budget or (valid < wanted and trials.spent < PATIENCE * max(budget, wanted)):
-        smallness = -0.7 if rng.random() < 0.05 else max(0.1, 1 - 2 * trials.spent / budget)
+    for drawn in range(math.ceil(PATIENCE * wanted * 3)):
+        if drawn >= budget and valid >= wanted:
+            return
+        smallness = -0.7 if rng.random() < 0.05 else max(0.1, 1 - 2 * drawn / budget)
         case = trials.probe(Player({}, rng, smallness))
         valid += case.outcome.status == "satisfied"
         if numbers and case.tape and rng.random() < 0.15:
@@ -47,7 +49,7 @@ def _constants(body: Body) -> list[float]:
 
 
 def enumerate_cases(trials: Trials, limit: int) -> bool:
-    """If every choice is discrete, try all cases or the `limit` smallest. Says whether that was all of them."""
+    """If every choice is discrete, try the `limit` smallest cases. Says whether those were all."""
     tapes = [case.tape for case in trials.cases.values()]
     if any(map(tape.dimension, tapes)):
         return False

@@ -25,7 +25,9 @@ def shrink(trials: Trials, case: Case) -> Case:
         return floats.status == "violated" and floats.score >= min(case.outcome.score / 2, CLEAR)
 
     def in_floats(rival: Case) -> Case | None:
-        return rival if is_clear(rival) and rival.outcome.gap >= min(case.outcome.gap, 1) * LEAST_GAP else None
+        return (
+            rival if is_clear(rival) and rival.outcome.gap >= min(case.outcome.gap, 1) * LEAST_GAP else None
+        )
 
     def rigorously(rival: Case) -> Case | None:
         hidden = was_hidden and rival.outcome.status != "rejected"

@@ -14,7 +14,7 @@ from mtmk_verify.properties.search import climbing, optimising, sampling, shrink
 from mtmk_verify.properties.search.tape import Choice
 from mtmk_verify.properties.search.trials import GOALS, Case, Found, Trials
 
-# Shares of `--examples`. Those of the optimisers are for up to COORDINATES continuous choices, and grow with them.
+# Shares of `--examples`. Those of the optimisers grow with the continuous choices, past COORDINATES of them.
 SAMPLING, CLIMBING, ENUMERATING = 0.3, 0.7, 5.0
 # For each method, its cases and the runs that must agree before it stops early.
 OPTIMISING = {"gradient": (2.0, 0.012), "evolution": (1.2, 0.003), "climbing": (1.0, 0.004)}
@@ -50,7 +50,7 @@ def optimise(trials: Trials, budget: float) -> None:
 
 
 def try_candidates(trials: Trials, candidates: Iterable[Inputs]) -> None:
-    """Try the inputs that a failed proof points to. They go through the strategies, and so stay in the domain."""
+    """Try the inputs that a failed proof points to. The strategies keep them in the domain."""
     for inputs in candidates:
         given = {}
         for name, x in inputs.items():
@@ -119,7 +119,9 @@ def _deepened(trials: Trials, case: Case) -> Case:
         steps = DEEPENING * (tape.dimension(case.tape) + 2)
         deeper = optimising.polish(trials, trials.probe(case.tape, keep=False), goal, steps, "gradient")
     deeper = trials.confirmed(trials.in_floats(deeper.tape))
-    return deeper if deeper.outcome.status == "violated" and deeper.outcome.score > case.outcome.score else case
+    return (
+        deeper if deeper.outcome.status == "violated" and deeper.outcome.score > case.outcome.score else case
+    )
 
 
 def smallest_witness(trials: Trials, case: Case, budget: int) -> Case:

@@ -19,6 +19,7 @@ from mtmk_verify.properties.search.tape import HUGE, Tape
 
 GOALS = 4  # comparisons of one claim that are climbed apart, so that a tight one does not hide the others
 RIGOROUS_COST = 4  # what a confirmation takes from the budget, in cases
+LONG_RUN, MOST_WASTED = 10**4, 10**6  # steps of a rigorous run, and of all long ones that confirm nothing
 ALWAYS = 25  # suspicions of one kind that are all looked into; later ones are sampled
 THINNING = 1.25  # each that is sampled comes this many times later than the last
 LARGER = 4  # a violation this many times any that rounding explained, at its scale, is always looked into
@@ -63,6 +64,7 @@ class Trials:
         self.caps: dict[str, str] = {}
         self.tied = 0  # violations in floats that were put down to rounding with no rigorous run
         self._targets, self._is_overlooking = targets, False
+        self._wasted, self._blocked = 0, Outcome("unconfirmed")
         self._met: Counter[object] = Counter()
         self._explained: dict[object, float] = {}  # by scale, the largest violation that was rounding
         self._unexplained: dict[object, Outcome] = {}
@@ -135,8 +137,13 @@ class Trials:
         """The case with its rigorous outcome, which may be `unconfirmed`."""
         if case.outcome.rigorous or case.outcome.sample:
             return case
+        if self._wasted > MOST_WASTED:
+            return replace(case, outcome=self._blocked)
         self.spent += RIGOROUS_COST
-        return replace(case, outcome=confirmation.confirm(self.body, self.maker(case), case.outcome))
+        outcome = confirmation.confirm(self.body, self.maker(case), case.outcome)
+        if outcome.status == "unconfirmed" and outcome.steps > LONG_RUN:
+            self._wasted, self._blocked = self._wasted + outcome.steps, outcome
+        return replace(case, outcome=outcome)
 
     def redo(self, case: Case) -> Case:
         """Replace the outcome in floats by a rigorous one, if there is one. Raises `Found`."""
@@ -160,8 +167,8 @@ class Trials:
             kind = re.sub(r"(?<!line )\b[\d.]+(e[-+]?\d+)?", "", floats.detail)
             if not self._is_due(kind):
                 return case if kind in self._unexplained else replace(case, outcome=Outcome("skipped"))
-            if (exact := self.confirmed(case)).outcome.status != "unconfirmed":
-                return exact
+            if (redone := self.confirmed(case)).outcome.status != "unconfirmed":
+                return redone
             self._unexplained[kind] = floats
             return case
         sizes = tape.magnitude(case.tape), abs(floats.lhs), abs(floats.rhs)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from flint import acb
 
+from mtmk_verify.properties.interpreter import Unsupported
 from mtmk_verify.properties.rigorous.numbers import (
     Complex,
     Real,
@@ -26,27 +27,34 @@ from mtmk_verify.properties.rigorous.routines.elementary import exp, log, sqrt
 # NumPy's own code for these only moves, adds, multiplies and compares the entries.
 register(
     "numpy",
-    """array asarray asanyarray ascontiguousarray copy atleast_1d atleast_2d full full_like zeros_like ones_like
-    reshape ravel transpose swapaxes moveaxis expand_dims squeeze broadcast_to broadcast_arrays shape ndim size
-    concatenate stack hstack vstack column_stack block append insert delete split array_split tile repeat roll
-    flip fliplr flipud pad take take_along_axis meshgrid diag diagonal diagflat fill_diagonal tril triu where select
-    add subtract multiply negative square absolute conjugate floor ceil trunc floor_divide remainder
-    less less_equal greater greater_equal equal not_equal logical_and logical_or logical_not array_equal
-    add.outer subtract.outer multiply.outer add.reduce add.accumulate add.at
-    sum prod cumsum cumprod diff trace mean average median trapezoid any all count_nonzero nonzero flatnonzero
-    dot vdot inner outer matmul tensordot einsum kron cross convolve polyval
-    argmax argmin argsort searchsorted partition unique apply_along_axis ndenumerate""",
+    """
+    array asarray asanyarray ascontiguousarray copy atleast_1d atleast_2d full full_like zeros_like
+    ones_like reshape ravel transpose swapaxes moveaxis expand_dims squeeze broadcast_to broadcast_arrays
+    shape ndim size concatenate stack hstack vstack column_stack block append insert delete split
+    array_split tile repeat roll flip fliplr flipud pad take take_along_axis meshgrid diag diagonal diagflat
+    fill_diagonal tril triu where select add subtract multiply negative square absolute conjugate floor ceil
+    trunc floor_divide remainder less less_equal greater greater_equal equal not_equal logical_and
+    logical_or logical_not array_equal add.outer subtract.outer multiply.outer add.reduce add.accumulate
+    add.at sum prod cumsum cumprod diff trace mean average median any all count_nonzero nonzero
+    flatnonzero dot vdot inner outer matmul tensordot einsum kron cross convolve polyval argmax argmin
+    argsort searchsorted partition unique apply_along_axis
+    """,
 )
 register("numpy.linalg", "multi_dot")
 register("scipy.linalg", "block_diag toeplitz circulant hankel")
 register("numpy", "ndarray.reshape ndarray.transpose ndarray.flatten ndarray.tolist ndarray.item")
 register("numpy", "ndarray.copy ndarray.astype ndarray.fill ndarray.sort")
 register("numpy", "zeros ones eye identity tri")
+register("numpy", "fromiter", lambda entries, dtype: np.array(list(entries), dtype))
 register("numpy", "empty", np.zeros)
 register("numpy", "empty_like", np.zeros_like)
 register("numpy", "vander", lambda x, N=None, increasing=False: _powers(x, N or len(x), increasing))
-register("numpy", "logspace", lambda a, b, num=50, base=10: Real.of(base) ** _linspace(a, b, num))
-register("numpy", "geomspace", lambda a, b, num=50: a * (number(b) / a) ** _linspace(0, 1, num))
+
+
+@counterpart("numpy scipy.integrate", "trapezoid")
+def _trapezoid(y: Any, x: Any = None, dx: Any = 1) -> Any:
+    y = np.asarray(y)
+    return np.sum(numbers(y[..., 1:] + y[..., :-1]) * (dx if x is None else np.diff(x)) / 2, axis=-1)
 
 
 def _powers(x: Any, count: int, increasing: bool) -> Any:
@@ -56,8 +64,12 @@ def _powers(x: Any, count: int, increasing: bool) -> Any:
 @counterpart("numpy", "linspace")
 def _linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any:
     return start + np.multiply.outer(
-        numbers(np.arange(num)) / max(num - endpoint, 1), np.subtract(stop, start)
+        numbers(np.arange(num)) / max(num - bool(endpoint), 1), np.subtract(stop, start)
     )
+
+
+register("numpy", "logspace", lambda a, b, num=50, *, base=10: Real.of(base) ** _linspace(a, b, num))
+register("numpy", "geomspace", lambda a, b, num=50: a * (number(b) / a) ** _linspace(0, 1, num))
 
 
 @counterpart("numpy", "arange")
@@ -154,6 +166,8 @@ register("numpy", "percentile", lambda x, q: _quantile(x, numbers(q) / 100))
 @counterpart("numpy", "interp")
 def _interpolate(x: Any, xp: Any, fp: Any) -> Any:
     xp, fp = numbers(xp), numbers(fp)
+    if not np.all(np.diff(xp) > 0):
+        raise Unsupported("interp needs increasing points")
     return entrywise(lambda t: fp[0] + _clip((t - xp[:-1]) / np.diff(xp), 0, 1) @ np.diff(fp), x)
 
 
@@ -174,7 +188,9 @@ def _fourier(
     inverse: bool, real: bool, x: Any, n: int | None = None, axis: int = -1, norm: str | None = None
 ) -> Any:
     x = np.moveaxis(numbers(x), axis, -1)
-    n = n or (2 * x.shape[-1] - 2 if inverse and real else x.shape[-1])
+    n = (2 * x.shape[-1] - 2 if inverse and real else x.shape[-1]) if n is None else n
+    if n < 1:
+        raise ValueError("a transform needs at least one point")
     divisor = sqrt(n) if norm == "ortho" else n if (norm == "forward") != inverse else 1
 
     def transform(row: Any) -> Any:

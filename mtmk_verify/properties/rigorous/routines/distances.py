@@ -1,7 +1,6 @@
 """Distances between points and between samples, entropies, and scikit-learn's kernels."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -57,7 +56,7 @@ def _gamma(X: Any, gamma: Any) -> Any:
     return 1 / Real.of(np.shape(X)[1]) if gamma is None else gamma
 
 
-_KERNELS: dict[str, Callable[..., Any]] = {
+_KERNELS: dict[str, Any] = {
     "linear_kernel": _inner,
     "rbf_kernel": lambda X, Y=None, gamma=None: exp(-_gamma(X, gamma) * _distances(X, Y, "sqeuclidean")),
     "laplacian_kernel": lambda X, Y=None, gamma=None: exp(-_gamma(X, gamma) * _distances(X, Y, "l1")),
@@ -85,6 +84,7 @@ def _shares(weights: Any, axis: int = 0) -> Any:
 
 @counterpart("scipy.stats", "entropy")
 def _entropy(pk: Any, qk: Any = None, base: Any = None, axis: int = 0) -> Any:
+    pk, qk = (pk, None) if qk is None else np.broadcast_arrays(numbers(pk), numbers(qk))
     p = _shares(pk, axis)
     terms = -entrywise(xlogy, p, p) if qk is None else entrywise(relative_entropy, p, _shares(qk, axis))
     return np.sum(terms, axis) / (1 if base is None else log(base))
@@ -92,6 +92,8 @@ def _entropy(pk: Any, qk: Any = None, base: Any = None, axis: int = 0) -> Any:
 
 @counterpart(SCIPY, "jensenshannon")
 def _jensen_shannon(p: Any, q: Any, base: Any = None) -> Any:
+    if np.shape(p) != np.shape(q):
+        raise ValueError("the two distributions differ in length")
     mixture = _shares(p) + _shares(q)
     return sqrt((_entropy(p, mixture, base) + _entropy(q, mixture, base)) / 2)
 

@@ -157,6 +157,8 @@ def _evaluate(name: str, method: str, x: Any, /, *args: Any, **kwargs: Any) -> A
             guess = original(f"scipy.stats:{name}.{method}")(*(each.approximate() for each in (x, *shapes)))
             return loc + scale * law.quantile(method == "isf", float(guess), x, *shapes)
         x = x if isinstance(x, float) else (x - loc) / scale
+        if name == "hypergeom" and x != math.floor(x):
+            raise Unsupported("hypergeom is available at integers only")
         if method.endswith(("pdf", "pmf")):
             value = law.mass(x, *shapes) / scale
         else:

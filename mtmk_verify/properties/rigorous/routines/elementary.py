@@ -42,10 +42,12 @@ def relative_entropy(p: Real, q: Real) -> Any:
 
 def choose(n: Any, k: Any) -> Real:
     n, k = Real.of(n), Real.of(k)
-    if k < 0 or k > n:
-        return Real.of(0)
-    if n == math.floor(n) and k == math.floor(k):
+    if n >= 0 and n == math.floor(n) and k == math.floor(k):
+        if k < 0 or k > n:
+            return Real.of(0)
         return Real.of(math.comb(int(n), int(k))) if n < 5000 else Real(arb.bin_uiui(int(n), int(k)))
+    if not 0 <= k <= n:
+        raise Unsupported("a binomial coefficient is outside 0 ≤ k ≤ n")
     return exp(lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1))
 
 
@@ -61,14 +63,23 @@ def _close(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8) -> Any:
     return np.asarray(entrywise(lambda x, y: abs(x - y) <= atol + rtol * abs(y), a, b), bool)[()]
 
 
+def real_part(z: Any) -> Any:
+    """That of a real array is the array itself, and not a copy."""
+    if isinstance(z, np.ndarray) and not any(isinstance(entry, Complex) for entry in z.flat):
+        return z
+    return entrywise(lambda entry: entry.real, z)
+
+
 def _sign(x: Any) -> Real:
     return Real.of((x > 0) - (x < 0))
 
 
+_IN_ARB = """
+    exp expm1 log1p sqrt sin cos tan sinh cosh tanh erf erfc erfinv erfcinv gamma lgamma digamma
+    asin acos atan asinh acosh atanh arcsin arccos arctan arcsinh arccosh arctanh
+"""
 _ENTRYWISE: dict[str, Callable[..., Any]] = {
-    name: _applied(name.replace("arc", "a"))
-    for name in """exp expm1 log1p sqrt sin cos tan sinh cosh tanh erf erfc erfinv erfcinv gamma lgamma digamma
-    asin acos atan asinh acosh atanh arcsin arccos arctan arcsinh arccosh arctanh""".split()  # noqa: SIM905
+    name: _applied(name.replace("arc", "a")) for name in _IN_ARB.split()
 } | {
     "cbrt": lambda x: abs(x) ** (1 / Real.of(3)) * _sign(x),
     "log2": functools.partial(_integer_log, 2),
@@ -144,7 +155,7 @@ register("math", "dist", lambda x, y: sqrt(sum((a - b) ** 2 for a, b in zip(x, y
 register("numpy", "isclose", _close)
 register("numpy", "allclose", lambda *args, **kwargs: bool(np.all(_close(*args, **kwargs))))
 register("numpy", "round around", lambda x, decimals=0: entrywise(lambda entry: round(entry, decimals), x))
-register("numpy", "real real_if_close", lambda z: entrywise(lambda entry: entry.real, z))
+register("numpy", "real", real_part)
 register("numpy", "imag", lambda z: entrywise(lambda entry: entry.imag, z))
 register("numpy", "isscalar", lambda x: isinstance(x, Real | Complex) or np.isscalar(x))
 register("builtins", "complex", lambda real=0, imag=0: Complex.of(real) + Complex.of(imag) * 1j)
@@ -176,7 +187,7 @@ def _combinations(N: Any, k: Any, *, exact: bool = False) -> Any:
 def _factorial(n: Any, exact: bool = False) -> Any:
     if exact:
         return np.frompyfunc(math.factorial, 1, 1)(n)
-    return entrywise(lambda x: (x + 1).apply("gamma"), n)
+    return entrywise(lambda x: (x + 1).apply("gamma") if x >= 0 else 0 * x, n)
 
 
 @counterpart("numpy", "nan_to_num")

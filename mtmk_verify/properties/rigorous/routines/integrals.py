@@ -1,7 +1,7 @@
 """scipy.integrate.quad, as an enclosure of the true integral.
 
-Arb integrates wherever the integrand extends to complex numbers. Far tails and the ends of the range, where it
-may not, are bounded by interval arithmetic. As for floats, the line ends at 2^1024, and an end of the range is
+Arb integrates wherever the integrand extends to complex numbers. Far tails and singular ends are bounded by
+interval arithmetic. As for floats, the line ends at 2^1024, and a singular end of the range is
 approached to 2^−1024 of its length: the integrand must be seen to have died out by then.
 """
 
@@ -134,9 +134,9 @@ class _Integral:
         return number(self.integrand(x))
 
     def between(self, a: Real, b: Real, tolerance: arb) -> Real:
-        def box(z: acb, _: bool) -> acb:
+        def box(z: acb, analytic: bool) -> acb:
             try:
-                return acb("nan") if self.failure else Complex.of(self.at(Analytic(z))).value
+                return acb("nan") if self.failure else Complex.of(self.at(Analytic(z) if analytic else Real(z.real))).value
             except (Undecided, ZeroDivisionError):
                 return acb("nan")
             except BaseException as error:  # Arb cannot pass it on
@@ -156,7 +156,7 @@ class _Integral:
             top = (abs(_interval(self.at(piece))) * _interval(abs(b - a))).b
         except (Undecided, ZeroDivisionError):
             return arb("inf")
-        return arb("inf") if top == iv.inf else arb(tuple(map(int, mp.mpf(top).man_exp)))
+        return arb("inf") if top == iv.inf else arb(mp.mpf(top))
 
     def outwards(self, point: Callable[[int], Real], first: int, last: int, tolerance: arb) -> Real:
         """The integral from point(first) to point(last), where each step doubles or halves a distance."""

@@ -61,7 +61,9 @@ def in_flint(*matrices: Any) -> list[Any]:
     """FLINT's matrices, all of the narrowest kind that holds every entry."""
     entries = [entry for a in matrices for entry in a.flat]
     exact = all(entry.is_exact for entry in entries)
-    kind = fmpq_mat if exact else acb_mat if any(isinstance(entry, Complex) for entry in entries) else arb_mat
+    kind: Any = (
+        fmpq_mat if exact else acb_mat if any(isinstance(entry, Complex) for entry in entries) else arb_mat
+    )
     return [kind(*a.shape, [entry.value if exact else entry.ball for entry in a.flat]) for a in matrices]
 
 
@@ -120,8 +122,8 @@ def cholesky(a: Any) -> Any:
 
 
 @counterpart("scipy.linalg", "cholesky")
-def _cholesky_of_either_half(a: Any, lower: bool = False, check_finite: bool = True) -> Any:
-    return cholesky(a) if lower else adjoint(cholesky(adjoint(a)))
+def _cholesky_of_either_half(a: Any, lower: bool = False, *, check_finite: bool = True) -> Any:
+    return cholesky(a) if int(lower) else adjoint(cholesky(adjoint(a)))
 
 
 @counterpart("scipy.linalg", "solve_triangular")
@@ -135,7 +137,7 @@ register("scipy.linalg", "cho_factor", lambda a, lower=False: (_cholesky_of_eith
 
 @counterpart("scipy.linalg", "cho_solve")
 def _cholesky_solve(c_and_lower: Any, b: Any, check_finite: bool = True) -> Any:
-    factor = np.tril(c_and_lower[0] if c_and_lower[1] else adjoint(c_and_lower[0]))
+    factor = numbers(np.tril(c_and_lower[0] if c_and_lower[1] else adjoint(c_and_lower[0])))
     return solve(adjoint(factor), solve(factor, b))
 
 
@@ -143,11 +145,15 @@ def pivots(a: Any, rank: int | None = None) -> tuple[list[int], list[int]]:
     """The rows and columns of a largest invertible part, by elimination with complete pivoting."""
     rows: list[int] = []
     columns: list[int] = []
-    while len(rows) != rank:
+    while True:
         free = [(i, j) for i, j in np.ndindex(a.shape) if not (i in rows or j in columns or a[i, j].is_zero)]
         if not free:
             break
         i, j = max(free, key=lambda at: a[at].ball.abs_lower())
+        if len(rows) == rank:
+            if not a[i, j].ball.contains(0):
+                raise Unsupported(f"a matrix has a higher rank than {rank}")
+            break
         if a[i, j].ball.contains(0):
             raise Undecided("a matrix is too near singular to find its rank")
         a = a - np.outer(a[:, j], a[i] / a[i, j])
@@ -156,13 +162,11 @@ def pivots(a: Any, rank: int | None = None) -> tuple[list[int], list[int]]:
     return rows, columns
 
 
-@counterpart(BOTH, "pinv")
-@counterpart("scipy.linalg", "pinvh")
 @counterpart("mtmk_verify.properties.matrices", "pinv")
 @batched
-def pseudo_inverse(a: Any, rank: int | None = None, *, hermitian: bool = False) -> Any:
-    if not isinstance(rank, int | None):
-        raise Unsupported("a cut-off for small singular values is not available")
+def pseudo_inverse(a: Any, rank: int | None = None) -> Any:
+    if rank is not None and not 0 <= rank <= min(a.shape):
+        raise ValueError(f"no matrix of shape {a.shape} has rank {rank}")
     rows, columns = pivots(a, rank)
     c, r = a[:, columns], a[rows]  # a = c a[rows, columns]⁻¹ r
     if not rows:
@@ -170,8 +174,9 @@ def pseudo_inverse(a: Any, rank: int | None = None, *, hermitian: bool = False) 
     return adjoint(solve(r @ adjoint(r), r)) @ r[:, columns] @ solve(adjoint(c) @ c, adjoint(c))
 
 
+register(BOTH, "pinv", lambda a, *, hermitian=False: pseudo_inverse(a))
 matrix_rank = counterpart("numpy.linalg", "matrix_rank")(
-    batched(lambda a, hermitian=False: len(pivots(a)[0]))
+    batched(lambda a, *, hermitian=False: len(pivots(a)[0]))
 )
 
 

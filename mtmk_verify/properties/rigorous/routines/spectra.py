@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from flint import acb_mat, arb, ctx
+from flint import acb_mat, ctx
 
 from mtmk_verify.properties.arguments import to_floats
 from mtmk_verify.properties.interpreter import Unsupported
@@ -63,7 +63,7 @@ def eigenvalues(a: Any, UPLO: str = "L") -> Any:
 
 
 def _eigenvectors(a: Any) -> Any:
-    """Davis-Kahan bounds the turn of each by error / gap. With no gap, all we know is that entries are ≤ 1."""
+    """Davis-Kahan bounds the turn of each by error / gap. With no gap, we know only that entries are ≤ 1."""
     d, q, error = _diagonalised(a)
     for k in range(len(d)):
         gap = least(abs(np.delete(d, k) - d[k]), initial=math.inf) - error if len(d) > 1 else Real.of(1)
@@ -76,6 +76,8 @@ def _aligned(vectors: Any, like: Any) -> Any:
     overlap = np.sum(np.conjugate(to_floats(vectors)) * like, axis=0)
     if np.isrealobj(overlap):
         return vectors * np.where(overlap < 0, -1, 1)
+    if not np.allclose(abs(overlap), np.sum(abs(like) ** 2, axis=0)):
+        raise Undecided("an eigenvector is not where floats put it")
     phases = numbers(np.where(overlap == 0, 1, overlap))
     return vectors * (phases / abs(phases))
 
@@ -147,6 +149,7 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
 
 
 @counterpart("numpy.linalg", "cond")
+@batched
 def _condition(a: Any, p: Any = 2) -> Any:
     s = singular_values(a)
     return s[0] / s[-1] if p in (2, None) else norm(a, p) * norm(linear.inverse(a), p)
@@ -161,7 +164,7 @@ def _least_squares(a: Any, b: Any, rcond: None = None, *, like: Any) -> Any:
     if rank != like[2]:
         raise Undecided("a matrix is too near singular to find its rank")
     squares = np.sum(abs(a @ x - b) ** 2, axis=0)
-    return x, np.reshape(squares, np.shape(like[1])) if np.size(like[1]) else [], rank, singular_values(a)
+    return x, np.reshape(squares, np.shape(like[1])) if np.size(like[1]) else like[1], rank, singular_values(a)
 
 
 def _is_hermitian(a: Any) -> bool:
