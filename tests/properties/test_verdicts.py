@@ -120,7 +120,7 @@ DOUBTFUL = {
     "mv.within": lambda x: mv.eq(rough_cube_root(1 + x) ** 3, 1 + x),
     "another result each time": lambda x: mv.leq(np.random.default_rng().normal(), 1 + x),
     "must be true or false": lambda x: mv.assume(np.array([x]).all) or mv.leq(x, 1),
-    "is negative": lambda x: mv.lesssim(x, x - 0.5),
+    "is negative": lambda x: mv.lesssim(x, x - 2),
     "square matrices": lambda x: mv.psd_leq(x * np.eye(2), 1),
 }
 SUSPECT = {

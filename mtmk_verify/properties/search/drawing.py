@@ -128,7 +128,7 @@ class Player:
                 return tuple(map(self.draw, parts))
             case domains.Lists(element, least, most):
                 if most is None:
-                    self.caps[place] = f"length {least + LONGEST_LIST}"
+                    self.caps[f"{place}.length"] = f"length {least + LONGEST_LIST}"
                 count = self._play(f"{place}.length", least, least + LONGEST_LIST if most is None else most)
                 entries = self._many(place, element, (count,))
                 return entries if isinstance(entries, list) else entries.tolist()

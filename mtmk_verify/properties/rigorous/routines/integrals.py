@@ -14,7 +14,7 @@ from flint import acb, arb, ctx
 from mpmath import iv, mp
 
 from mtmk_verify.properties.interpreter import Unsupported
-from mtmk_verify.properties.rigorous.numbers import Complex, Number, Real, Scalar, Undecided, number
+from mtmk_verify.properties.rigorous.numbers import ROUNDING_BITS, Complex, Number, Real, Scalar, Undecided, number
 from mtmk_verify.properties.rigorous.registry import counterpart
 
 BITS = 50  # of accuracy
@@ -189,6 +189,8 @@ def _quad(
 ) -> Any:
     if accuracy.keys() - {"epsabs", "epsrel", "limit"}:
         raise Unsupported("quad is available without weights only")
+    if ctx.prec == ROUNDING_BITS:
+        raise Undecided("the error of quad is not that of rounding")
     extra = args if isinstance(args, tuple) else (args,)
     integral, ends = _Integral(lambda x: func(x, *extra)), (number(a), number(b))
     finite = [end for end in ends if not isinstance(end, float)]
