@@ -15,6 +15,18 @@ import mtmk_verify as mv
 arrays, size = mv.strategies.arrays, mv.strategies.size
 DEFINITE = mv.strategies.psd_matrices(3, definite=True)
 D = size("d", 1, 10)
+HUNDREDTHS = [
+    [87, 72, 20, -7, 9, 2, -7, 9, -4, -4],
+    [-44, 75, -72, 18, -12, 13, 1, 2, 5, 0],
+    [-34, 31, 75, 69, -27, 4, 14, 6, -2, 3],
+    [23, -18, -30, 80, 64, -33, -7, -8, -9, -1],
+    [20, -2, -16, 7, -70, -80, -1, -38, 0, 11],
+    [-21, 21, 13, -31, 43, -55, 77, 16, 15, 14],
+    [-23, 9, 12, -13, 10, -47, -74, 65, 18, 14],
+    [14, -17, -19, 11, -30, -2, 31, 75, -69, -18],
+    [16, -14, -11, 17, -19, 1, 19, 31, 80, -68],
+    [25, -16, -17, 18, -19, 25, 20, 30, 41, 89],
+]
 
 
 @mv.claim(
@@ -31,20 +43,23 @@ def adam_sum(g):
 
 @mv.claim(
     "F.adam_10_4",
-    source="Kingma and Ba, Adam, Lemma 10.4, with β1 = 0",
+    source="Kingma and Ba, Adam, Lemma 10.4, for gradients bounded by 1",
     expected="refuted",
-    regression=[{"g": np.ones(64), "beta2": 0.5}],  # the sides are Σ 1/√t = 14.6 and 2 · 8 / √0.5
+    # With little memory in either moment, this is Lemma 10.3.
+    regression=[{"g": np.round(np.arange(1, 65) ** -0.5, 2), "beta1": 0.0, "beta2": 0.01}],
     g=arrays(size("T", 1, 64)),
-    beta2=st.floats(0.5, 0.999),
+    beta1=st.floats(0, 0.99),
+    beta2=st.floats(0.01, 0.999),
 )
-def adam_moments(g, beta2):
-    """Σ g_t² / √(t v_t) is at most 2 |g| / √(1 − β2), for Adam's corrected second moment v_t."""
-    mv.assume(abs(g[0]) > 1e-6)
-    total = v = 0
+def adam_moments(g, beta1, beta2):
+    """Σ m_t² / √(t v_t) is at most 2 |g| / ((1 − γ) √(1 − β2)), for Adam's corrected moments."""
+    gamma = beta1**2 / np.sqrt(beta2)
+    mv.assume(gamma < 1 and abs(g[0]) > 1e-6)
+    total = m = v = 0
     for t, entry in enumerate(g, 1):
-        v = beta2 * v + (1 - beta2) * entry**2
-        total += entry**2 / np.sqrt(t * v / (1 - beta2**t))
-    return mv.leq(total, 2 * np.linalg.norm(g) / np.sqrt(1 - beta2))
+        m, v = beta1 * m + (1 - beta1) * entry, beta2 * v + (1 - beta2) * entry**2
+        total += (m / (1 - beta1**t)) ** 2 / np.sqrt(t * v / (1 - beta2**t))
+    return mv.leq(total, 2 * np.linalg.norm(g) / ((1 - gamma) * np.sqrt(1 - beta2)))
 
 
 @mv.claim(
@@ -84,7 +99,7 @@ def rademacher_tail(a, x):
     "F.triangular_truncation",
     source="Variant of Angelos, Cowen and Narayan's norm of triangular truncation, which grows like log d",
     expected="refuted",
-    regression=[{"A": np.round(0.1 / np.sin(np.pi * (np.subtract.outer(range(10), range(10)) + 0.5) / 10), 3)}],
+    regression=[{"A": np.array(HUNDREDTHS) / 100}],  # the ratio is 1.5444 in mpmath
     A=arrays((D, D)),
 )
 def triangular_truncation(A):
@@ -110,7 +125,7 @@ for n in 14, 20:
     G=arrays((5, size("d", 2, 6), size("rank", 1, 3))),
 )
 def recht_re(G):
-    """The mean product of five positive semi-definite matrices, over all orders, is below that of their mean."""
+    """The mean product of five semi-definite matrices, over all orders, is below that of their mean."""
     A = G @ G.transpose(0, 2, 1)
     sums = {(): np.eye(G.shape[1])}  # over all orders of each subset
     for count in range(1, 6):

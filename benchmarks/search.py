@@ -138,7 +138,9 @@ def race(job):
     row = {"id": claim.id, "seed": seed, "result": result, "ours": time.process_time() - start}
     if claim.expected == "refuted":
         row["sampled"] = seconds_to_refute(sampling, claim, seed, np.inf) < np.inf
-        row |= {name: seconds_to_refute(f, claim, seed, max(row["ours"], GENEROUS)) for name, f in RIVALS.items()}
+        row |= {
+            name: seconds_to_refute(f, claim, seed, max(row["ours"], GENEROUS)) for name, f in RIVALS.items()
+        }
     return row
 
 
@@ -157,9 +159,14 @@ if __name__ == "__main__":
     for name in RIVALS:
         line(name, lambda row, name=name: row[name] <= row["ours"], lambda row, name=name: row[name] < np.inf)
     print("Not refuted:", [(row["id"], row["seed"]) for row in false if row["result"].verdict != "refuted"])
-    print("True ones that do not pass:", [(row["id"], row["seed"]) for row in true if not row["result"].as_expected])
+    print(
+        "True ones that do not pass:",
+        [(row["id"], row["seed"]) for row in true if not row["result"].as_expected],
+    )
     short = [row for row in true if (row["result"].tightest_ratio or 0) < 0.99 * row["result"].sharp]
     print(f"Of {len(true)} runs, short of the supremum by 1%:", [(row["id"], row["seed"]) for row in short])
     for name, group in ("false", false), ("true", true):
         times = [row["ours"] for row in group]
-        print(f"CPU seconds for a {name} one: median {statistics.median(times):.2f}, longest {max(times):.1f}")
+        print(
+            f"CPU seconds for a {name} one: median {statistics.median(times):.2f}, longest {max(times):.1f}"
+        )

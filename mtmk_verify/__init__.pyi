@@ -1,8 +1,11 @@
 from .applicability.assumptions import Applicability as Applicability
 from .applicability.assumptions import applies as applies
+from .audit.convex import model as model
 from .audit.run import audit_answer as audit_answer
 from .audit.run import audit_solver as audit_solver
 from .audit.verdict import Audit as Audit
+from .convergence_studies.experiment import experiment as experiment
+from .convergence_studies.measured import check_rate as check_rate
 from .convergence_studies.runner import load_study as load_study
 from .convergence_studies.runner import run_study as run_study
 from .errors import ConvergenceWarning as ConvergenceWarning

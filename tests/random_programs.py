@@ -114,5 +114,7 @@ def verdict(seed, examples=40):
 def survey(programs, identities):
     """The counts of both kinds of outcome, and the seeds at fault."""
     found = {seed: compare(seed) for seed in programs}, {seed: verdict(seed) for seed in identities}
-    faults = [seed for each in found for seed, word in each.items() if word in ("differs", "refuted", "suspect")]
+    faults = [
+        seed for each in found for seed, word in each.items() if word in ("differs", "refuted", "suspect")
+    ]
     return Counter(found[0].values()), Counter(found[1].values()), faults

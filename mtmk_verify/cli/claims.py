@@ -72,7 +72,14 @@ def check(
     claims.save(results, out, seed)
     if json_file:
         files.write_json(json_file, claims.as_json(results, seed))
-    page.write(out / "index.html", "Claims", [claims.section(results)], seed)
+    names = ", ".join(Path(target).name for target in targets or [] if ledger.is_file(target))
+    title = f"Claims in {names}" if names else "Claims"
+    page.write(
+        out / "index.html",
+        title,
+        [claims.section(results, {entry.id: entry.claim for entry in entries})],
+        seed,
+    )
     terminal.say(f"Page and witnesses: {out / 'index.html'}")
     raise typer.Exit(ledger.exit_status(results))
 

@@ -8,7 +8,11 @@ import mtmk_verify as mv
 from mtmk_verify.properties import ledger, witnesses
 
 TRAPS = Path(__file__).parent / "traps"
-CLAIMS = {f"{file.stem}/{id}": claim for file in sorted(TRAPS.glob("*.py")) for id, claim in ledger.load(file).items()}
+CLAIMS = {
+    f"{file.stem}/{id}": claim
+    for file in sorted(TRAPS.glob("*.py"))
+    for id, claim in ledger.load(file).items()
+}
 UNDECIDED = {
     "everyday/true.saturation": "inconclusive",  # the sides differ past the 2,400th bit
     "everyday/true.tied-argmax": "inconclusive",  # a branch on two equal irrationals

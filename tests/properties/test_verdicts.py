@@ -145,7 +145,9 @@ def test_rounding_in_a_routine_that_is_not_registered_is_a_tie():
 
 
 def test_a_faulty_counterpart_cannot_refute(monkeypatch):
-    monkeypatch.setattr(registry, "find", lambda f: registry.Routine("numpy:sin", np.square) if f is np.sin else None)
+    monkeypatch.setattr(
+        registry, "find", lambda f: registry.Routine("numpy:sin", np.square) if f is np.sin else None
+    )
     result = mv.check(make(lambda x: mv.geq(np.sin(x), x / 2), UNIT), examples=200)
     assert result.verdict == "inconclusive" and "differ" in result.reason
 
@@ -156,7 +158,9 @@ def test_a_verdict_says_what_it_trusted():
 
 
 def test_a_range_with_no_end_is_named():
-    result = mv.check(make(lambda x: mv.geq(np.cosh(np.tanh(sum(x))), 1), st.lists(st.floats(0))), examples=100)
+    result = mv.check(
+        make(lambda x: mv.geq(np.cosh(np.tanh(sum(x))), 1), st.lists(st.floats(0))), examples=100
+    )
     assert "x to length 100" in result.caps and result.caps in result.reason
 
 
@@ -199,7 +203,9 @@ def test_a_witness_keeps_the_choices_that_its_rounded_inputs_lack():
     claim = make(lambda mu: mv.leq(mu[40:].sum(), mu[40] / 2), spectrum)
     witness = mv.check(claim).witness
     assert witness.as_file()["format_version"] == 2 and witnesses.replay(claim, witness)[0] == "violated"
-    edited = witness.model_copy(update={"inputs": {"mu": {"array": [0.0] * 50, "dtype": "float64", "shape": [50]}}})
+    edited = witness.model_copy(
+        update={"inputs": {"mu": {"array": [0.0] * 50, "dtype": "float64", "shape": [50]}}}
+    )
     assert witnesses.replay(claim, edited)[0] == "satisfied"
 
 

@@ -38,13 +38,33 @@ def call(*args, **kwargs):
 CALLS = [
     *map(call, [0.3, 1.7, -0.6, 3, 0.3 + 0.4j, x, p, A, S, W, W.T, Z, Z + Z.conj().T, I, A > 0, [0.5, 2]]),
     *(call(a, b) for a, b in [(0.3, 0.8), (5, 2), (5, 0.3), (2, 1.5), (1.5, 2), (0.3, 2), (x, p), (p, B[1])]),
-    *(call(a, b) for a, b in [(A, B), (S, x), (S, B @ B.T), (A, 2), (A, -1), (S, 0.3), (W, A), (W.T, x), (x, I)]),
-    *(call(a, b) for a, b in [(x, 0.3), (x, 1), (A, 1), (A, np.inf), (A, "nuc"), (A, (9,)), (I, I.copy()), (Z, x)]),
+    *(
+        call(a, b)
+        for a, b in [(A, B), (S, x), (S, B @ B.T), (A, 2), (A, -1), (S, 0.3), (W, A), (W.T, x), (x, I)]
+    ),
+    *(
+        call(a, b)
+        for a, b in [(x, 0.3), (x, 1), (A, 1), (A, np.inf), (A, "nuc"), (A, (9,)), (I, I.copy()), (Z, x)]
+    ),
     *(call(a, b) for a, b in [(x, (2, 3)), ((2, 2), 0.3), (A, float), (3 * A, int), (0.5, float), (x, 8)]),
-    *(call(*args) for args in [(0.3, 2, 3), (2, 7, 0.4), (0.6, 7, 0.4), (0.3, 0.8, 0.1), (A, 0, 1), (x, 1, 0.3)]),
+    *(
+        call(*args)
+        for args in [(0.3, 2, 3), (2, 7, 0.4), (0.6, 7, 0.4), (0.3, 0.8, 0.1), (A, 0, 1), (x, 1, 0.3)]
+    ),
     *(call(*args) for args in [(A > 0, A, 0.5), (x, -0.2, 0.3), (p, np.sort(x), B[1]), (x, I, p), (x, I, 0)]),
-    *(call(*args) for args in [(2, 20, 7, 5), (0.6, 20, 7, 5), ("ij,kj", A, B), ([A, B],), (A, B, "cityblock")]),
-    *(call(*args) for args in [(np.sort, 0, A), ([x > 0], [p]), ((np.linalg.cholesky(S), True), x), (W / 3 @ W.T / 3, np.eye(2))]),
+    *(
+        call(*args)
+        for args in [(2, 20, 7, 5), (0.6, 20, 7, 5), ("ij,kj", A, B), ([A, B],), (A, B, "cityblock")]
+    ),
+    *(
+        call(*args)
+        for args in [
+            (np.sort, 0, A),
+            ([x > 0], [p]),
+            ((np.linalg.cholesky(S), True), x),
+            (W / 3 @ W.T / 3, np.eye(2)),
+        ]
+    ),
     call(np.cos, 0, 1.5),
     call(20, 7, 5),
     call(A, axis=0),
@@ -114,7 +134,10 @@ def test_routine_agrees_with_its_library(name):
         if not is_narrow(result):
             continue
         got = flat([result, [a for a in after if isinstance(a, np.ndarray)]])
-        assert [(g.shape, g.dtype.kind) for g in got] == [(e.shape, e.dtype.kind) for e in expected], (args, kwargs)
+        assert [(g.shape, g.dtype.kind) for g in got] == [(e.shape, e.dtype.kind) for e in expected], (
+            args,
+            kwargs,
+        )
         for g, e in zip(got, expected) if not name.endswith(UNSET) else ():
             if "cho_factor" in name:  # the other triangle is arbitrary
                 g, e = np.diag(np.atleast_2d(g)), np.diag(np.atleast_2d(e))
@@ -129,7 +152,10 @@ def test_an_unregistered_routine_is_named():
 
 
 INTEGRALS = {
-    "a peak that quad misses": (lambda: quad(lambda z: np.exp(-((z - 1e3) ** 2)), -np.inf, np.inf)[0], np.pi**0.5),
+    "a peak that quad misses": (
+        lambda: quad(lambda z: np.exp(-((z - 1e3) ** 2)), -np.inf, np.inf)[0],
+        np.pi**0.5,
+    ),
     "a heavy tail": (lambda: quad(lambda z: 1 / (1 + z * z), 0, np.inf)[0], np.pi / 2),
     "a singular end": (lambda: quad(lambda z: z**-0.5, 0, 1)[0], 2),
     "a kink": (lambda: quad(lambda z: abs(z - 0.3), 0, 1)[0], 0.29),
@@ -160,7 +186,9 @@ def test_a_far_binomial_tail_is_enclosed():
 def test_a_square_root_needs_no_distinct_eigenvalues(matrix):
     root = rigorously(scipy.linalg.sqrtm, matrix)[0]
     with ctx.workprec(256):
-        assert all((e.ball.contains(0) and e.ball.rad() < 1e-12) for e in (root @ root - numbers(matrix)).flat)
+        assert all(
+            (e.ball.contains(0) and e.ball.rad() < 1e-12) for e in (root @ root - numbers(matrix)).flat
+        )
 
 
 def test_eigenvalues_are_enclosed():

@@ -32,7 +32,11 @@ STRATEGIES = [
     (st.none() | DIGIT, domains.OneOf, lambda x: x is None or 0 <= x <= 9),
     (st.tuples(UNIT, DIGIT), domains.Tuples, lambda pair: isinstance(pair[1], int)),
     (st.lists(DIGIT, min_size=2, max_size=3), domains.Lists, lambda x: len(x) in (2, 3)),
-    (hnp.arrays("int8", (2, 1), elements=DIGIT), domains.Arrays, lambda a: a.shape == (2, 1) and a.dtype == "i1"),
+    (
+        hnp.arrays("int8", (2, 1), elements=DIGIT),
+        domains.Arrays,
+        lambda a: a.shape == (2, 1) and a.dtype == "i1",
+    ),
     (st.shared(DIGIT), domains.Shared, lambda n: 0 <= n <= 9),
     (UNIT.filter(lambda x: x * x > 0.25), domains.Filtered, lambda x: x > 0.5),
     (DIGIT.flatmap(lambda n: st.integers(-n, 0)), domains.FlatMapped, lambda n: -9 <= n <= 0),

@@ -14,7 +14,15 @@ from flint import acb, arb, ctx
 from mpmath import iv, mp
 
 from mtmk_verify.properties.interpreter import Unsupported
-from mtmk_verify.properties.rigorous.numbers import ROUNDING_BITS, Complex, Number, Real, Scalar, Undecided, number
+from mtmk_verify.properties.rigorous.numbers import (
+    ROUNDING_BITS,
+    Complex,
+    Number,
+    Real,
+    Scalar,
+    Undecided,
+    number,
+)
 from mtmk_verify.properties.rigorous.registry import counterpart
 
 BITS = 50  # of accuracy
@@ -136,7 +144,11 @@ class _Integral:
     def between(self, a: Real, b: Real, tolerance: arb) -> Real:
         def box(z: acb, analytic: bool) -> acb:
             try:
-                return acb("nan") if self.failure else Complex.of(self.at(Analytic(z) if analytic else Real(z.real))).value
+                return (
+                    acb("nan")
+                    if self.failure
+                    else Complex.of(self.at(Analytic(z) if analytic else Real(z.real))).value
+                )
             except (Undecided, ZeroDivisionError):
                 return acb("nan")
             except BaseException as error:  # Arb cannot pass it on

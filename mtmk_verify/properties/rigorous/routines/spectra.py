@@ -164,7 +164,12 @@ def _least_squares(a: Any, b: Any, rcond: None = None, *, like: Any) -> Any:
     if rank != like[2]:
         raise Undecided("a matrix is too near singular to find its rank")
     squares = np.sum(abs(a @ x - b) ** 2, axis=0)
-    return x, np.reshape(squares, np.shape(like[1])) if np.size(like[1]) else like[1], rank, singular_values(a)
+    return (
+        x,
+        np.reshape(squares, np.shape(like[1])) if np.size(like[1]) else like[1],
+        rank,
+        singular_values(a),
+    )
 
 
 def _is_hermitian(a: Any) -> bool:
