@@ -92,12 +92,12 @@ def applies(
     X = _rows(sample, kernels)
     n, rng = len(X), np.random.default_rng(seed)
     rows = rng.choice(n, points, replace=False) if n > points else np.arange(n)
-    X, names = X[rows], getattr(sample, "columns", None)
-    require_memory(40 * len(X) ** 2, f"A Gram matrix on {len(X):,} points", "Use fewer points.")
-    truncation = truncation or int(np.clip(len(X) // (5 * M), 1, 10))
-    depth = max(truncation, len(X) // (2 * M))
+    names, used = getattr(sample, "columns", None), len(rows)
+    require_memory(40 * used**2, f"A Gram matrix on {used:,} points", "Use fewer points.")
+    truncation = truncation or int(np.clip(used // (5 * M), 1, 10))
+    depth = max(truncation, used // (2 * M))
     grams = (
-        GramMatrix.of_function(m, each, X, names)
+        GramMatrix.of_function(m, each, X, rows, names)
         if callable(each)
         else GramMatrix.of_matrix(m, each, n, rows)
         for m, each in enumerate(kernels)
@@ -111,7 +111,7 @@ def applies(
         return incoherence(bases, chosen), incoherence([rng.standard_normal(b.shape) for b in bases], chosen)
 
     found, by_chance = measure([basis[:, :truncation] for basis in deep])
-    trivial = sum(spectrum.kept for spectrum in spectra) > len(X) / 2
+    trivial = sum(spectrum.kept for spectrum in spectra) > used / 2
     incoherent = _OVERFULL if trivial else _incoherent(found, by_chance, *measure(deep), depth, centre)
     assumptions = (*_kernel_assumptions(spectra), Assumption("Incoherence (A.2)", *incoherent))
     fitted = [spectrum.s for spectrum in spectra if spectrum.s and spectrum.s < 1]
@@ -120,7 +120,7 @@ def applies(
     constant = 1.0 if trivial else found.constant if found.constant > COHERENT else 0.0
     return Applicability(
         n=n,
-        points=len(X),
+        points=used,
         tasks=tasks,
         active=chosen,
         truncation=truncation,

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from mtmk_verify import arrays
 from mtmk_verify.errors import InputError
-from mtmk_verify.solver.kernels import KernelFunction, by_position
+from mtmk_verify.solver.kernels import KernelFunction, Linear, Polynomial, by_position
 from mtmk_verify.solver.kos.steps import centre
 
 FLOOR = 1e-10  # below this share of the largest eigenvalue, an eigenvector is mostly rounding
@@ -31,30 +31,32 @@ class Spectrum:
 
 @dataclass(frozen=True)
 class GramMatrix:
-    """A kernel's values on the rows in use, and the largest error that saving them as text may have left."""
+    """A kernel's values on the rows in use."""
 
     label: str
     K: np.ndarray
-    saving_error: float = 0.0
+    largest_diagonal: float  # on all rows, where that is cheap
+    saving_error: float = 0.0  # the most that saving as text may have changed an entry
 
     @classmethod
     def of_function(
-        cls, m: int, kernel: KernelFunction, X: np.ndarray, names: Iterable[str] | None
+        cls, m: int, kernel: KernelFunction, X: np.ndarray, rows: np.ndarray, names: Iterable[str] | None
     ) -> "GramMatrix":
-        label = getattr(kernel, "__name__", str(kernel))
+        label, placed = getattr(kernel, "__name__", str(kernel)), by_position(kernel, names)
         with np.errstate(over="ignore", invalid="ignore"):
-            K = arrays.real(by_position(kernel, names)(X, X), f"Kernel {m} ({label})")
-        arrays.require_shape(K, f"The Gram matrix of kernel {m} ({label})", (len(X), len(X)))
-        if not np.isfinite(K).all():
+            K = arrays.real(placed(points := X[rows], points), f"Kernel {m} ({label})")
+            arrays.require_shape(K, f"The Gram matrix of kernel {m} ({label})", (len(rows), len(rows)))
+            diagonal = placed.diagonal(X) if isinstance(placed, Linear | Polynomial) else K.diagonal()
+        if not (np.isfinite(K).all() and np.isfinite(diagonal).all()):
             raise InputError(f"Kernel {m} ({label}) gives NaN or infinity. Scale the sample or the kernel.")
-        return cls(label, K)
+        return cls(label, K, float(diagonal.max()))
 
     @classmethod
     def of_matrix(cls, m: int, matrix: ArrayLike, n: int, rows: np.ndarray) -> "GramMatrix":
         name = f"Kernel {m}, which is no function k(X, Y) and so a Gram matrix,"
         arrays.require_shape(whole := arrays.real(matrix, name), name, (n, n))
         arrays.require_finite(K := whole[np.ix_(rows, rows)], name)
-        return cls("Gram matrix", K, _saving_error(K))
+        return cls("Gram matrix", K, float(arrays.finite(whole.diagonal(), name).max()), _saving_error(K))
 
 
 def analyse(
@@ -62,7 +64,7 @@ def analyse(
 ) -> tuple[Spectrum, np.ndarray]:
     """The kernel's summary, and the values of up to `depth` leading eigenfunctions as columns."""
     K, label, n = gram.K.astype(float), gram.label, len(gram.K)
-    rounding, diagonal = n * max(np.finfo(gram.K.dtype).eps, np.finfo(float).eps), float(K.diagonal().max())
+    rounding, diagonal = n * max(np.finfo(gram.K.dtype).eps, np.finfo(float).eps), gram.largest_diagonal
     if np.abs(K - K.T).max() > rounding * np.abs(K).max() + 2 * gram.saving_error:
         raise InputError(f"Kernel {m} ({label}) is not symmetric.")
     size = 0.0  # of the matrix before centring, which fixes its rounding

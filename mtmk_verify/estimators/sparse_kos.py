@@ -1,5 +1,6 @@
 """Sparse kernel optimal scoring as a scikit-learn classifier."""
 
+import warnings
 from collections.abc import Hashable, Mapping
 from typing import Literal, Self
 
@@ -120,7 +121,13 @@ class SparseKOS(ClassifierMixin, BaseEstimator):
         found = relevant_features(X, y, check_random_state(self.random_state))
         descent = tuning.Descent(found, self.method, self.tol, self.max_iter)
         problem = KOSProblem(X, y, *tuning.choose_parameters(X, y, descent, sigma2, gamma, lam))
-        return problem, descent.from_both(problem)
+        fit = descent.from_both(problem)
+        if lam is None and not fit.weights.any():
+            warnings.warn(
+                "SparseKOS found no feature that separates the classes, and predicts their prior.",
+                stacklevel=3,
+            )
+        return problem, fit
 
     def _scaled(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)

@@ -115,6 +115,12 @@ def test_a_matrix_saved_with_few_digits_is_not_called_indefinite():
     assert verdicts(mv.applies([Sigmoid(1.0)(X, X).round(6)], active=[0]))[0] == "fail"
 
 
+def test_one_large_row_is_not_thinned_away():
+    sample = np.r_[X, [[2, 0, 0]]]
+    for pool in LINEAR, [kernel(sample, sample) for kernel in LINEAR]:
+        assert mv.applies(pool, sample, [0], points=10).spectra[0].largest_diagonal == 4
+
+
 def test_large_sample_is_thinned_and_keeps_its_n():
     result = mv.applies(LINEAR, np.tile(X, (500, 1)), [0], points=100, s=0.5)
     assert (result.n, result.points) == (100_000, 100)

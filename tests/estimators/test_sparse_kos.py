@@ -57,6 +57,12 @@ def test_a_curved_boundary_is_found_among_sixty_noise_features(name):
     assert np.array_equal(again.weights_, model.weights_)
 
 
+def test_pure_noise_selects_nothing_and_says_so():
+    with pytest.warns(UserWarning, match="no feature"):
+        model = SparseKOS().fit(np.random.default_rng(0).normal(size=(100, 10)), np.arange(100) % 2)
+    assert not model.weights_.any()
+
+
 def test_many_weak_features_are_kept_together():
     y = np.arange(1200) % 2
     X = np.random.default_rng(0).normal(size=(1200, 40)) + 0.4 * y[:, None]  # the best possible is 0.897
