@@ -58,16 +58,17 @@ def read_table(path: Path) -> pd.DataFrame:
     in the file, from 1.
 
     Args:
-        path: UTF-8 text with commas, semicolons, tabs, bars or spaces between its cells.
+        path: UTF-8 text with commas, semicolons, tabs, bars or spaces between its cells. In a Windows code
+            page only the accented letters of names are lost.
     """
     try:
         opener = gzip.open if path.suffix.lower() == ".gz" else open
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
             if path.stat().st_size > MAX_BYTES or len(text := file.read(MAX_BYTES + 1)) > MAX_BYTES:
                 raise ValueError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
+        if "\0" in text:
+            raise ValueError("it is not UTF-8 text. Save it as CSV in UTF-8")
         return _parse(text, _layout(text.lstrip("\n").split("\n", HEAD_LINES)[:HEAD_LINES]))
-    except UnicodeDecodeError as error:
-        raise InputError(f"Cannot read {path}: it is not UTF-8 text. Save it as CSV in UTF-8.") from error
     except (OSError, ValueError, EOFError, zlib.error, csv.Error) as error:
         raise InputError(f"Cannot read {path}: {str(error).strip().rstrip('.')}.") from error
 

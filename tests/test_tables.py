@@ -78,6 +78,14 @@ def test_data_is_not_taken_for_a_header_or_a_decimal(text, values, tmp_path):
     assert tables.read_numbers(saved(text, tmp_path)).to_numpy().tolist() == values
 
 
+def test_other_encodings_are_read_or_named(tmp_path):
+    (path := tmp_path / "x.csv").write_text(text := "Größe;n\n0,5;3\n1,5;4\n", "cp1252")
+    assert tables.read_numbers(path).to_numpy().tolist() == [[0.5, 3], [1.5, 4]]
+    path.write_text(text, "utf-16")
+    with pytest.raises(InputError, match="not UTF-8"):
+        tables.read_table(path)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from mtmk_verify import arrays
 from mtmk_verify.applicability.prescription import Prescription, prescribe
-from mtmk_verify.applicability.spectra import FEWEST_EIGENVALUES, GramMatrix, Spectrum, analyse
+from mtmk_verify.applicability.spectra import FEWEST_EIGENVALUES, GramMatrix, KernelSpectrum, analyse
 from mtmk_verify.errors import InputError, require_memory
 from mtmk_verify.properties.incoherence import Incoherence, incoherence
 from mtmk_verify.properties.mtmk.models.theory import Setting
@@ -45,7 +45,7 @@ class Applicability:
     tasks: int
     active: tuple[int, ...]
     truncation: int  # the most eigenfunctions kept for one kernel
-    spectra: tuple[Spectrum, ...]
+    spectra: tuple[KernelSpectrum, ...]
     incoherence: Incoherence
     by_chance: Incoherence  # what random spaces of these sizes show on so many points
     assumptions: tuple[Assumption, ...]
@@ -132,7 +132,7 @@ def applies(
     )
 
 
-def _kernel_assumptions(spectra: Sequence[Spectrum]) -> list[Assumption]:
+def _kernel_assumptions(spectra: Sequence[KernelSpectrum]) -> list[Assumption]:
     def judge(name: str, faulty: list[bool], fault: str, fine: str, verdict: Finding = "fail") -> Assumption:
         if any(faulty):
             return Assumption(name, verdict, f"{sum(faulty)} of {len(spectra)} kernels {fault}")

@@ -17,7 +17,7 @@ DIGITS = range(3, 14)  # a matrix whose entries have so few significant digits w
 
 
 @dataclass(frozen=True)
-class Spectrum:
+class KernelSpectrum:
     """One kernel on the sample. Eigenvalues are those of K/n."""
 
     kernel: str
@@ -61,7 +61,7 @@ class GramMatrix:
 
 def analyse(
     m: int, gram: GramMatrix, truncation: int, depth: int, centred: bool
-) -> tuple[Spectrum, np.ndarray]:
+) -> tuple[KernelSpectrum, np.ndarray]:
     """The kernel's summary, and the values of up to `depth` leading eigenfunctions as columns."""
     K, label, n = gram.K.astype(float), gram.label, len(gram.K)
     rounding, diagonal = n * max(np.finfo(gram.K.dtype).eps, np.finfo(float).eps), gram.largest_diagonal
@@ -79,7 +79,7 @@ def analyse(
     rank = int(np.sum(shares > max(FLOOR, rounding, 2 * n**0.5 * saving)))
     least, s = float(shares[-1]), _exponent(shares[: min(rank, n // 10)])
     definite = True if least >= -rounding else None if least >= -rounding - n * saving else False
-    spectrum = Spectrum(label, definite, least, diagonal, rank, min(rank, truncation), s)
+    spectrum = KernelSpectrum(label, definite, least, diagonal, rank, min(rank, truncation), s)
     return spectrum, vectors[:, ::-1][:, : min(rank, depth)].copy()
 
 

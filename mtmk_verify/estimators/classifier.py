@@ -133,7 +133,8 @@ class MTMKClassifier(ClassifierMixin, BaseEstimator):
                 folds = self._folds(table, points, target, groups, rng)
                 copied = sum(len(rows) for fold in folds for rows in fold) * sum(f.shape[1] for f in features)
                 require_memory(BYTES * copied, f"Tuning on {len(folds)} folds", f"Give lambda2. {SMALLER}")
-                tuned = tuning.tune(table, folds, Penalty(self.lambda1, 1, self.lambda3), rng)
+                independent = groups is None and isinstance(self.cv, Integral)
+                tuned = tuning.tune(table, folds, Penalty(self.lambda1, 1, self.lambda3), independent, rng)
                 self.cv_lambdas_, self.cv_losses_ = tuned.lambdas, tuned.losses
                 lambda2, start = float(tuned.lambdas[tuned.losses.argmin()]), tuned.best
             self.penalty_ = Penalty(self.lambda1, lambda2, self.lambda3)

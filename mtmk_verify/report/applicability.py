@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from mtmk_verify.applicability.assumptions import Applicability, applies
-from mtmk_verify.convergence_studies.design import Design
+from mtmk_verify.convergence_studies.builtin.design import AdditiveDesign
+from mtmk_verify.convergence_studies.builtin.spectra import FourierKernel
 from mtmk_verify.report import page, terminal
 from mtmk_verify.solver.kernels import Polynomial, paper_pool
 
@@ -32,8 +33,8 @@ def examples(seed: int = 0) -> dict[str, Applicability]:
     odd = [
         m for m, kernel in enumerate(pool) if isinstance(kernel, Polynomial) and kernel.degree in (1, 3, 5)
     ]
-    design = Design(n=1000, M=4)
-    fourier = [design.kernel(m) for m in range(design.M)]
+    design = AdditiveDesign(n=1000, M=4)
+    fourier = [FourierKernel(design.s, design.rank, m) for m in range(design.M)]
     X = design.points[design.positions(rng)].T
     return {
         f"{PAPER_POOL}, x uniform on [−1, 1]": applies(pool, rng.uniform(-1, 1, 500), odd, tasks=6),

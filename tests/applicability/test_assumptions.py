@@ -7,7 +7,8 @@ import pytest
 
 import mtmk_verify as mv
 from mtmk_verify.applicability.prescription import prescribe
-from mtmk_verify.convergence_studies.design import Design, FourierKernel
+from mtmk_verify.convergence_studies.builtin.design import AdditiveDesign
+from mtmk_verify.convergence_studies.builtin.spectra import FourierKernel
 from mtmk_verify.properties.mtmk.models.theory import Setting
 from mtmk_verify.report import applicability as report
 from mtmk_verify.solver.kernels import Constant, Gaussian, Linear, Matern, Polynomial, Sigmoid
@@ -36,7 +37,7 @@ def test_exponent_is_recovered(s):
 
 
 def test_incoherence_is_that_of_the_features_and_tends_to_the_population_value():
-    design = Design(n=200_000, M=3, d=2, correlation=0.5)
+    design = AdditiveDesign(n=200_000, M=3, d=2, correlation=0.5)
     sample = design.points[design.positions(np.random.default_rng(0))].T
     kernels = [FourierKernel(0.5, 4, m) for m in range(3)]
     features = [kernel.features(column) for kernel, column in zip(kernels, sample.T)]

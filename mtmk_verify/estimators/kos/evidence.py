@@ -53,7 +53,7 @@ def misfit(K: np.ndarray, z: np.ndarray, ridge: float) -> tuple[float, np.ndarra
     return (n - 1) / 2 * np.log(z @ alpha) + np.log(lower.diagonal()).sum() - np.log(ridge) / 2, alpha, lower
 
 
-class Evidence:
+class MarginalLikelihood:
     """The cost of any weighted kernel on standardised inputs x and scores z."""
 
     def __init__(self, x: np.ndarray, z: np.ndarray) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.preprocessing import StandardScaler
 
-from mtmk_verify.estimators.kos.evidence import Evidence, Relevance
+from mtmk_verify.estimators.kos.evidence import MarginalLikelihood, Relevance
 from mtmk_verify.solver.kos.steps import scores
 
 HARMONICS = 5  # cosines of each feature's rank, for screening
@@ -34,7 +34,7 @@ def relevant_features(X: np.ndarray, y: np.ndarray, rng: np.random.RandomState) 
         np.concatenate([rng.permutation(rows[y[rows] == side])[:ROWS_PER_CLASS] for side in (0, 1)])
     )
     scaler = StandardScaler().set_output(transform="default")
-    evidence = Evidence(scaler.fit_transform(X[rows]), scores(y[rows]))
+    evidence = MarginalLikelihood(scaler.fit_transform(X[rows]), scores(y[rows]))
     varying, p = np.ptp(X[rows], axis=0) > 0, X.shape[1]
 
     few = _add_by_screening(evidence, varying)
@@ -57,7 +57,7 @@ def distinct_rows(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     return rows if values > max(len(rows) / 2, FEWEST_ROWS) else np.arange(len(X))
 
 
-def _add_by_screening(evidence: Evidence, varying: np.ndarray) -> Relevance:
+def _add_by_screening(evidence: MarginalLikelihood, varying: np.ndarray) -> Relevance:
     """From no features, add those that best follow the residuals, for as long as that gains a nat."""
     best, waves = evidence.at(np.zeros(len(varying)), 1.0), _waves(evidence.x)
     for _ in range(ROUNDS):
@@ -70,7 +70,7 @@ def _add_by_screening(evidence: Evidence, varying: np.ndarray) -> Relevance:
     return best
 
 
-def _prune(evidence: Evidence, fit: Relevance) -> Relevance:
+def _prune(evidence: MarginalLikelihood, fit: Relevance) -> Relevance:
     """Drop each feature that does not pay for itself, faintest first, and fit again until all do."""
     while True:
         kept = evidence.at(fit.v * (fit.v > FAINT * fit.v.max()), fit.ridge)

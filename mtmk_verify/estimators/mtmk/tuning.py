@@ -39,17 +39,18 @@ def stratified_folds(
     _, first, unit = np.unique(
         rows if groups is None else groups[rows], return_index=True, return_inverse=True
     )
-    strata = np.unique(np.column_stack([table.task, table.signs])[rows[first]], axis=0, return_inverse=True)[
-        1
-    ]
+    kinds = np.column_stack([table.task, table.signs])[rows[first]]
+    strata = np.unique(kinds, axis=0, return_inverse=True)[1]
     numbers = deal_folds(strata.ravel(), count, rng)[unit]
     rare = np.minimum(*(np.count_nonzero(table.weights * (table.signs == s), axis=0) for s in (1, -1))).sum()
     used = min(count, len(first), math.ceil(count * ENOUGH_HELD_OUT / max(rare, 1)))
     return [(rows[numbers != k], rows[numbers == k]) for k in range(used)]
 
 
-def tune(table: FeatureTable, folds: Folds, fixed: Penalty, rng: np.random.Generator) -> Tuning:
-    """Walk down the path of λ2. `fixed` holds the other two penalties."""
+def tune(
+    table: FeatureTable, folds: Folds, fixed: Penalty, independent: bool, rng: np.random.Generator
+) -> Tuning:
+    """Walk down the path of λ2. `fixed` holds the other two penalties. Grouped rows are not `independent`."""
     counted = [[table.weights[rows].any() for rows in fold] for fold in folds]
     if not any(held_out for _, held_out in counted) or not all(training for training, _ in counted):
         raise InputError("Each fold of `cv` must train on some rows and hold out others. Or give lambda2.")
@@ -57,8 +58,10 @@ def tune(table: FeatureTable, folds: Folds, fixed: Penalty, rng: np.random.Gener
     if len(training) < 4 * PILOT_ROWS or not counted[0][1]:
         return _walk(table, folds, fixed, path)
     pilot = _walk(table, [(rng.permutation(training)[:PILOT_ROWS], held_out)], fixed, path)
-    # The best λ2 falls at least as fast as the noise in the gradient, which is as 1/√n.
-    highest = pilot.lambdas[pilot.losses.argmin()] * math.sqrt(PILOT_ROWS / len(training))
+    # The best λ2 falls at least as fast as the noise in the gradient: as 1/√n, if each row brings news.
+    highest = pilot.lambdas[pilot.losses.argmin()] * (
+        math.sqrt(PILOT_ROWS / len(training)) if independent else 1
+    )
     begin = int(np.abs(np.log(path / highest)).argmin()) if pilot.losses.argmin() else 0
     return _walk(table, folds, fixed, path, begin, pilot.best)
 
