@@ -18,6 +18,7 @@ from mtmk_verify.solver.kos.weights import KOSProblem, scores
 from mtmk_verify.solver.kos_data import ring
 
 
+@pytest.mark.filterwarnings("ignore:SparseKOS found no feature")  # several checks fit pure noise
 @parametrize_with_checks([SparseKOS()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
