@@ -42,6 +42,7 @@ from .properties.probability import binomial_pmf as binomial_pmf
 from .properties.probability import simulate as simulate
 from .properties.probability import tail as tail
 from .properties.testing import as_tests as as_tests
+from .properties.verdicts import Result as Result
 from .properties.verdicts import check as check
 from .solver import kernels as kernels
 from .solver.certificate import Certificate as Certificate

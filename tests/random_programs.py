@@ -17,31 +17,47 @@ from mtmk_verify.properties.rigorous.run import Rigorous
 
 # s is a number, v a vector, m a matrix, i a vector of integers and b one of booleans. All lengths are 3.
 FORMS = {
-    "s": """0.1; 3; 1 / 3; np.pi; {s} + {s}; {s} * {s}; {s} / (1 + {s} ** 2); {v}[1]; {m}[0, 2]; {v} @ {v};
-        {v}.sum(); {m}.mean(); {v}.max(); min({v}); np.linalg.norm({m}, 2); np.linalg.det({m}); np.trace({m});
-        {i}.sum(); {i}.mean(); {b}.sum(); {b}.mean(); float({i}[0]); abs({s}) ** 0.5; np.median({v});
-        {v}.std(); sum({v}); np.count_nonzero({v}); {v}.argmax(); np.tanh({s}); max({s}, {s}); len({v}) / 7;
-        ({s} if {b}[0] else {s}); np.average({v}, weights=[1, 2, 3]); {i}[1] / 3; 2.0 ** {i}[0]""",
-    "v": """{v} + {v}; {v} * {s}; {v} - {i}; {v} * {b}; {i} / 3; {m} @ {v}; {m}[0]; {m}[:, 1]; {v}[::-1];
+    "s": """
+        0.1; 3; 1 / 3; np.pi; {s} + {s}; {s} * {s}; {s} / (1 + {s} ** 2); {v}[1]; {m}[0, 2]; {v} @ {v};
+        {v}.sum(); {m}.mean(); {v}.max(); min({v}); np.linalg.norm({m}, 2); np.linalg.det({m});
+        np.trace({m}); {i}.sum(); {i}.mean(); {b}.sum(); {b}.mean(); float({i}[0]); abs({s}) ** 0.5;
+        np.median({v}); {v}.std(); sum({v}); np.count_nonzero({v}); {v}.argmax(); np.tanh({s});
+        max({s}, {s}); len({v}) / 7; ({s} if {b}[0] else {s}); np.average({v}, weights=[1, 2, 3]);
+        {i}[1] / 3; 2.0 ** {i}[0]
+    """,
+    "v": """
+        {v} + {v}; {v} * {s}; {v} - {i}; {v} * {b}; {i} / 3; {m} @ {v}; {m}[0]; {m}[:, 1]; {v}[::-1];
         np.diag({m}) + 0; {m}.sum(axis=0); {m}.max(axis=1); np.sort({v}); np.cumsum({v}); np.roll({v}, 1);
-        np.asarray({v}, dtype=float); np.asarray({v}); np.array({v}); {v}.copy(); {v}.astype(float); {v}.ravel();
-        {i}.astype(float); {b}.astype(float); np.zeros_like({v}); np.zeros(3); np.ones(3) / 3; {v}[{i} % 3];
-        np.full(3, {s} + 0.5); np.where({b}, {v}, 0); np.where({b}, 1, 0.5); np.maximum({v}, 0); np.sin({v});
-        np.clip({v}, -1, 1); np.linalg.eigvalsh({m}); np.linalg.solve({m} @ {m}.T * 0 + np.eye(3) * 2, {v});
-        np.linalg.svd({m})[1]; scipy.special.softmax({v}); np.fft.ifft(np.fft.fft({v})).real; np.sign({v});
-        np.array([{s}, {s}, 0.5]); np.linspace(0, {s}, 3); np.zeros_like({m}).sum(axis=0); np.abs({v}) ** 1.5;
-        np.arange(3.0); np.full_like({v}, 2); np.sqrt({i} ** 2); np.einsum("ij,j", {m}, {v}); np.real({v})""",
-    "m": """{m} + {m}; {m} @ {m}; {m}.T; np.outer({v}, {v}); np.diag({v}); np.eye(3); np.tril({m}); {m} * {v};
+        np.asarray({v}, dtype=float); np.asarray({v}); np.array({v}); {v}.copy(); {v}.astype(float);
+        {v}.ravel(); {i}.astype(float); {b}.astype(float); np.zeros_like({v}); np.zeros(3); np.ones(3) / 3;
+        {v}[{i} % 3]; np.full(3, {s} + 0.5); np.where({b}, {v}, 0); np.where({b}, 1, 0.5);
+        np.maximum({v}, 0); np.sin({v}); np.clip({v}, -1, 1); np.linalg.eigvalsh({m});
+        np.linalg.solve({m} @ {m}.T * 0 + np.eye(3) * 2, {v}); np.linalg.svd({m})[1];
+        scipy.special.softmax({v}); np.fft.ifft(np.fft.fft({v})).real; np.sign({v});
+        np.array([{s}, {s}, 0.5]); np.linspace(0, {s}, 3); np.zeros_like({m}).sum(axis=0);
+        np.abs({v}) ** 1.5; np.arange(3.0); np.full_like({v}, 2); np.sqrt({i} ** 2);
+        np.einsum("ij,j", {m}, {v}); np.real({v})
+    """,
+    "m": """
+        {m} + {m}; {m} @ {m}; {m}.T; np.outer({v}, {v}); np.diag({v}); np.eye(3); np.tril({m}); {m} * {v};
         {m}.reshape(3, 3); np.stack([{v}, {v}, {i}]); {v}[:, None] - {v}; np.zeros((3, 3)); np.cos({m});
-        np.outer({i}, {b}) / 2; scipy.linalg.expm(np.tanh({m})); {m}[::-1]; np.cov({m}); np.ones_like({m})""",
-    "i": """np.arange(3); np.argsort({v}); {i} + {i}; {i} * 2; {b}.astype(int); {b} * 1; {i} // 2; {i}[::-1];
+        np.outer({i}, {b}) / 2; scipy.linalg.expm(np.tanh({m})); {m}[::-1]; np.cov({m}); np.ones_like({m})
+    """,
+    "i": """
+        np.arange(3); np.argsort({v}); {i} + {i}; {i} * 2; {b}.astype(int); {b} * 1; {i} // 2; {i}[::-1];
         np.floor({v} + 0.123456).astype(int); np.cumsum({b}); np.zeros(3, dtype=int); np.maximum({i}, 1);
-        np.zeros_like({i}); np.where({b}, {i}, 1); {m}.argmin(axis=0); np.sign({i}); np.sort({i})""",
-    "b": """{v} > 0.123456; {i} == 1; ~({b}); ({b}) & ({b}); ({b}) + ({b}); np.logical_and({v}, {b}); {i} < 2;
-        np.logical_not({i}); ({m} > 0.123456).any(axis=0); {i}.astype(bool); np.isclose({i}, 1)""",
+        np.zeros_like({i}); np.where({b}, {i}, 1); {m}.argmin(axis=0); np.sign({i}); np.sort({i})
+    """,
+    "b": """
+        {v} > 0.123456; {i} == 1; ~({b}); ({b}) & ({b}); ({b}) + ({b}); np.logical_and({v}, {b}); {i} < 2;
+        np.logical_not({i}); ({m} > 0.123456).any(axis=0); {i}.astype(bool); np.isclose({i}, 1)
+    """,
 }
-WRITES = """{v} += {v}; {v} *= {s}; {v} /= 3; {v}[0] = {s}; {v}[:] = {i}; {v}[{b}] = 1; {m}[1] -= {v}; {s} += {s};
-    {m}[:, 0] = {s}; {i}[0] += 1; {i}[1] = 2.5; np.fill_diagonal({m}, 1); {v}.sort(); {v}.fill(2); {m} **= 2"""
+WRITES = """
+    {v} += {v}; {v} *= {s}; {v} /= 3; {v}[0] = {s}; {v}[:] = {i}; {v}[{b}] = 1; {m}[1] -= {v};
+    {s} += {s}; {m}[:, 0] = {s}; {i}[0] += 1; {i}[1] = 2.5; np.fill_diagonal({m}, 1); {v}.sort();
+    {v}.fill(2); {m} **= 2
+"""
 STRATEGIES = {"v0": mv.strategies.arrays(3, -2, 2), "m0": mv.strategies.arrays((3, 3))}
 
 
@@ -82,7 +98,7 @@ def compiled(seed):
 
 
 def compare(seed):
-    """How the rigorous run of one program stands to its run in floats: agrees, refused, rounding or differs."""
+    """How the rigorous run stands to the run in floats: agrees, refused, rounding or differs."""
     program, rng = compiled(seed)["program"], np.random.default_rng(seed)
     inputs = rng.uniform(-2, 2, 3), rng.uniform(-1, 1, (3, 3))
 

@@ -33,3 +33,18 @@ def test_examples_run(name, tmp_path, monkeypatch, capsys):
 def test_links_lead_somewhere(name):
     links = re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", PAGES[name].read_text(encoding="utf-8"))
     assert [link for link in links if not (PAGES[name].parent / link).exists()] == []
+
+
+API = runpy.run_path(str(ROOT / "docs" / "make_api.py"))
+PUBLIC = dict(API["public"]())
+
+
+def test_the_api_reference_is_current():
+    assert API["page"]() == PAGES["api.md"].read_text(encoding="utf-8"), "run docs/make_api.py"
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_each_argument_is_explained(name):
+    thing = PUBLIC[name]
+    text = " ".join(part.__doc__ or "" for part in getattr(thing, "__mro__", [thing]))
+    assert [each.name for each in API["parameters"](thing) if not re.search(rf"\b{each.name}\b", text)] == []

@@ -13,6 +13,7 @@ from mtmk_verify.errors import InputError
 from mtmk_verify.properties.search.adapter import named
 from mtmk_verify.solver import kernels as pool
 
+__all__ = ["arrays", "factors", "kernels", "labels", "problems", "psd_matrices", "scales", "size"]
 Size = int | SearchStrategy[int]
 _SMALL, _FEW, _SAMPLES = st.integers(1, 4), st.integers(1, 3), st.integers(2, 4)
 _KINDS = st.sampled_from(["generic", "repeated", "collinear", "scaled"])

@@ -271,7 +271,7 @@ def built_record(s):
     return mv.leq(s.gap, 1 / s.horizon)
 
 
-def drift(v, residual=math.sqrt(2) ** 2 - 2):
+def drift(v, residual=math.sqrt(2) ** 2 - 2):  # noqa: B008
     return v * residual
 
 
