@@ -6,6 +6,7 @@ from pathlib import Path
 from types import ModuleType
 
 import mtmk_verify as mv
+from mtmk_verify.properties.claims import About
 
 PAGE = Path(__file__).with_name("api.md")
 
@@ -25,7 +26,13 @@ def public():
 def parameters(thing):
     if isinstance(thing, type) and issubclass(thing, BaseException):
         return []
-    return [each for each in inspect.signature(thing).parameters.values() if each.name != "self"]
+    hidden = {
+        "self",
+        *(vars(About)["__annotations__"] if thing is mv.Result else ()),
+    }  # see mv.claim for those
+    return [
+        p for p in inspect.signature(thing).parameters.values() if p.name not in hidden and p.name[0] != "_"
+    ]
 
 
 def signature(name, thing):
@@ -45,12 +52,20 @@ def markdown(docstring):
 
 
 def page():
-    parts = ["# API reference", "Made from the docstrings by `python docs/make_api.py`. `mv` is `mtmk_verify`."]
+    parts = [
+        "# API reference",
+        "Made from the docstrings by `python docs/make_api.py`. `mv` is `mtmk_verify`.",
+    ]
     for name, thing in public():
         parts += [f"## {name}", f"`{signature(name, thing)}`", markdown(inspect.getdoc(thing))]
         for part, member in vars(thing).items() if isinstance(thing, type) else ():
             function = getattr(member, "__func__", member)
-            if inspect.isfunction(function) and part[0] != "_" and function.__doc__ and "sklearn" not in function.__module__:
+            if (
+                inspect.isfunction(function)
+                and part[0] != "_"
+                and function.__doc__
+                and "sklearn" not in function.__module__
+            ):
                 title = signature(f"{name.rpartition('.')[2]}.{part}", getattr(thing, part))
                 parts += [f"**`{title}`**", markdown(inspect.getdoc(function))]
     return re.sub(r"\n{3,}", "\n\n", "\n\n".join(parts)) + "\n"

@@ -24,7 +24,12 @@ Body = Callable[..., Any]
 
 @dataclass(frozen=True)
 class Bites:
-    """A probability bound as a function of n, with its other parameters held at `setting`."""
+    """A probability bound as a function of n, with its other parameters held.
+
+    Args:
+        bound: The bound at each n.
+        setting: Those other parameters, in words, such as "ε = 0.1".
+    """
 
     bound: Callable[[int], float]
     setting: str
@@ -154,13 +159,24 @@ def claim(
 
 
 def proof(id: str, /, **details: Any) -> Callable[[Body], Claim]:
-    """Mark a function that compares SymPy expressions. What SymPy cannot prove is searched instead."""
+    """Mark a function with no arguments that compares SymPy expressions. It is both proved and searched.
+
+    Args:
+        id: The name of the claim.
+        **details: The keywords of `mv.claim` that describe it. `expected` is `proved` unless given.
+    """
     _check_id(id)
     return lambda body: _register(id, {"expected": "proved"} | details, body=body, symbolic=True)
 
 
 def unchecked(id: str, reason: str, /, **details: Any) -> Claim:
-    """Record a statement that no machine can check, and why."""
+    """Record a statement that no machine can check.
+
+    Args:
+        id: The name of the claim.
+        reason: Why it cannot be checked.
+        **details: The keywords of `mv.claim` that describe it.
+    """
     _check_id(id)
     return _register(id, {"expected": "unchecked"} | details, reason=reason)
 

@@ -56,12 +56,19 @@ def _kept(x: Any) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """What a claim returns. `mv.leq` and its kin make one."""
+    """What a claim returns. `mv.leq` and its kin make one.
+
+    Args:
+        lhs: The left side, as it was when the comparison was made.
+        relation: What is claimed.
+        rhs: The right side.
+        sample: The simulation behind the left side, if there is one.
+    """
 
     lhs: Any
     relation: Relation
     rhs: Any
-    sample: Tally | None = None  # the simulation behind lhs, if there is one
+    sample: Tally | None = None
 
     def __post_init__(self) -> None:
         vars(self).update(lhs=_kept(self.lhs), rhs=_kept(self.rhs))
@@ -150,7 +157,7 @@ def _is_met(condition: Any) -> bool:
 
 @primitive
 def assume(condition: Any) -> None:
-    """A hypothesis: skip the case unless it is met, by every entry of an array, a list or a generator."""
+    """A hypothesis: skip the case unless `condition` is met, by every entry of an array or a generator."""
     if not _is_met(condition):
         raise Rejected
 
@@ -176,7 +183,7 @@ def within(value: Any, error: Any) -> Any:
 
 
 def in_floats(function: Function) -> Function:
-    """Mark a helper, such as a solver, that may need floats.
+    """Mark a helper `function`, such as a solver, that may need floats.
 
     Confirmation first tries to run it rigorously. Failing that it runs in floats, what it returns is trusted
     to about four digits, and the verdict says so. Give any larger error with `mv.within`.

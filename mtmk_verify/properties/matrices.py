@@ -9,12 +9,12 @@ from mtmk_verify.properties.interpreter import primitive
 
 
 def norm(x: ArrayLike) -> float:
-    """The Euclidean norm of a vector, or the Frobenius norm of a matrix."""
+    """The Euclidean norm of a vector x, or the Frobenius norm of a matrix."""
     return np.linalg.norm(x)  # type: ignore[return-value]
 
 
 def operator_norm(matrix: ArrayLike) -> float:
-    """The largest singular value."""
+    """The largest singular value of a matrix."""
     return np.linalg.norm(matrix, 2)  # type: ignore[return-value]
 
 

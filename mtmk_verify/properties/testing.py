@@ -15,7 +15,10 @@ SHARP = 0.99  # the share of a sharp constant that the search must reach
 def as_tests(*targets: str | Path, seed: int = 0, examples: int = EXAMPLES) -> Callable[[Claim], None]:
     """One test for each claim: `test_claims = mv.as_tests("my_claims.py")`.
 
-    Targets are ids, or files relative to the calling file. With none, the claims made above the call.
+    Args:
+        *targets: Ids, or files relative to the calling file. With none, the claims made above the call.
+        seed: As for `mv.check`.
+        examples: As for `mv.check`.
     """
     import pytest
 

@@ -30,7 +30,7 @@ Evidence = dict[str, Any]
 
 @dataclass(frozen=True, kw_only=True)
 class Result(About):
-    """The verdict on a claim, with its description and its evidence.
+    """The verdict on a claim, with its evidence. It also has the claim's `id` and its description.
 
     Args:
         verdict: proved, holds, refuted, suspect, inconclusive or unchecked.

@@ -14,7 +14,9 @@ FALSE, TRUE = ({entry.id: entry.claim for entry in ledger.select([*FILES, kind])
 @pytest.mark.parametrize("id", FALSE)
 def test_known_witness_is_confirmed(id):
     outcome = witnesses.judge(FALSE[id], FALSE[id].regression[0])
-    expected = "unconfirmed" if id == "F.log_sobolev" else "violated"  # its integrand has log 0 inside the range
+    expected = (
+        "unconfirmed" if id == "F.log_sobolev" else "violated"
+    )  # its integrand has log 0 inside the range
     assert (outcome.status, outcome.rigorous) == (expected, True), outcome.detail
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from mtmk_verify.properties import arguments, comparisons
 from mtmk_verify.properties.interpreter import Callback, Unsupported
 from mtmk_verify.properties.rigorous import dtypes, foreign, registry
-from mtmk_verify.properties.rigorous.numbers import entrywise, holds_scalars, numbers
+from mtmk_verify.properties.rigorous.numbers import Undecided, entrywise, holds_scalars, numbers
 
 if TYPE_CHECKING:
     from mtmk_verify.properties.rigorous.run import Rigorous
@@ -76,6 +76,8 @@ def dispatch(run: "Rigorous", function: Any, args: Args, kwargs: Keywords) -> An
         if known:
             return _registered(run, known, function, args, kwargs)
         return _unregistered(run, function, args, kwargs)
+    except SystemError as error:  # NumPy's argmax goes on to the next row after a comparison has raised
+        raise Undecided(f"{_name(function)} meets entries that are too close to compare") from error
     except (TypeError, AttributeError, KeyError) as error:
         raise Unsupported(f"{_name(function)} is not available in this form ({error})") from error
 
