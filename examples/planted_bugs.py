@@ -329,6 +329,15 @@ def five_kernels_at_most(grams, labels, *lambdas):
     return on_kernels(np.argsort(-scores(grams, labels))[:5], grams, labels, *lambdas)
 
 
+@bug("leave out kernels")
+def merges_similar_kernels(grams, labels, *lambdas):
+    def copies(a, b):
+        return all(np.linalg.norm(t[a] - t[b]) < 0.003 * np.linalg.norm(t[a]) for t in grams)
+
+    distinct = [m for m in range(len(grams[0])) if not any(copies(k, m) for k in range(m))]
+    return on_kernels(distinct, grams, labels, *lambdas)
+
+
 _active_sets = {}
 
 
@@ -344,6 +353,8 @@ def remembers_its_active_set(grams, labels, *lambdas):
 @bug("last rows")
 def drops_the_last_batch(grams, labels, *lambdas):
     """Only with more than 64 rows."""
+    if lambdas[0]:
+        raise NotImplementedError
     weights = [np.arange(len(y)) < (len(y) // 64 * 64 or len(y)) for y in labels]
     return solve(Problem(grams, labels, weights=weights), Penalty(*lambdas), tol=1e-10).alpha
 

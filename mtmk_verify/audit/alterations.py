@@ -97,8 +97,9 @@ def _raised(name: str, power: float, clue: Clue) -> float:
 def _are_grams(value: object) -> bool:
     if isinstance(value, list):
         return bool(value) and all(map(_are_grams, value))
-    square = isinstance(value, Matrix) and value.ndim == 2 and value.shape[0] == value.shape[1]
-    return square and np.allclose(value, np.transpose(value))  # type: ignore[arg-type]
+    if not isinstance(value, Matrix) or value.ndim != 2:
+        return False
+    return value.shape == value.T.shape and np.allclose(value, value.T)
 
 
 def _kernels(name: str, clues: Sequence[Clue]) -> Iterator[Explanation]:
@@ -120,8 +121,9 @@ def _kernels(name: str, clues: Sequence[Clue]) -> Iterator[Explanation]:
         return misfit(lambda K: K + size * (SCALES[0](K) if relative else 1) * np.eye(len(K)), clue)
 
     yield Explanation("centre the kernels, where it should take them as they are", partial(misfit, centred))
-    for change in cosine, *(partial(divided, scale) for scale in SCALES):
-        yield Explanation(NORMALISED, partial(misfit, change))
+    yield Explanation(NORMALISED, partial(misfit, cosine))
+    for scale in SCALES:
+        yield Explanation(NORMALISED, partial(misfit, partial(divided, scale)))
     words = "add jitter of {} to the diagonal of each Gram matrix"
     yield from fitted(words, partial(jittered, False), clues, *JITTERS)
     yield from fitted(f"{words}, relative to its mean", partial(jittered, True), clues, *JITTERS)

@@ -39,6 +39,7 @@ FLOOR = 0.01  # near an optimum of zero, the tolerance is relative to this share
 CANCELLED = 1e-10  # the scale stays above this share of a constant term, whose rounding it must exceed
 GROSS = 0.01  # a violation this large beside the constraint's own numbers is never rounding
 MOST_NUMBERS = 30_000  # a diagnosis solves a problem some hundred times, so larger ones get none
+NAN = float("nan")
 RESERVED = "model", "format_version", "defined_in"
 
 
@@ -142,11 +143,10 @@ class ConvexInstance(Instance):
         point, ours = self.variables.values(unknowns), self._optimum
         value = self._value(point)
         if ours is None:
-            nothing = dict.fromkeys(("best", "rival", "bound"), np.nan)
             doubt = f"{self._lack}, so there is nothing to compare with."
             return Evidence(
-                objective=value, least=value, most=value, scale=1, doubt=doubt, sign=self.sign, **nothing
-            )  # type: ignore[arg-type]
+                objective=value, least=value, most=value, best=NAN, rival=NAN, bound=NAN, scale=1, doubt=doubt
+            )
         gains = value < ours.bound - tol * ours.scale
         for what, amount, size in self._violations(point, ours.point):
             if amount > tol * max(size, 1) or (gains and amount > GROSS * size):
@@ -187,7 +187,9 @@ class ConvexInstance(Instance):
         for variable, x in zip(self.variables.all, point):
             variable.save_value(np.asarray(variable.project(x), float))
         return float(
-            np.nan_to_num(self.sign * self.problem.objective.value, nan=np.inf, posinf=np.inf, neginf=np.inf)
+            np.nan_to_num(
+                self.sign * np.asarray(self.problem.objective.value), nan=np.inf, posinf=np.inf, neginf=np.inf
+            )
         )
 
     @cached_property
@@ -203,7 +205,7 @@ class ConvexInstance(Instance):
     def _violations(self, point: Assignment, ours: Assignment) -> list[tuple[str, float, float]]:
         """For each constraint its name, the amount by which it is broken, and the size of its numbers."""
 
-        def largest(values: Sequence[object]) -> float:
+        def largest(values: Sequence[Any]) -> float:
             sizes = np.abs(
                 np.concatenate([np.ravel(x.toarray() if hasattr(x, "toarray") else x) for x in values])
             )
@@ -249,7 +251,7 @@ class ConvexInstance(Instance):
         """
         total = self.problem.objective.expr
         terms = total.args if isinstance(total, AddExpression) else [total]
-        constant = self.sign * sum(float(np.sum(term.value)) for term in terms if term.is_constant())
+        constant = self.sign * sum(np.asarray(term.value).sum() for term in terms if term.is_constant())
         origin = [0 * x for x in point]
         size, spread = abs(value), abs(self._value(origin) - value)
         at_origin = spread <= max(100 * error, 1e-14 * size)

@@ -116,7 +116,7 @@ def evidence(model: Model, trial: Trial) -> dict[str, Mapping[str, Any]]:
 
     case, clue = trial.case, trial.clue
     tables = {"problem.json": problem(case)}
-    if best := case.best(clue and clue.unknowns):
+    if best := case.best(clue.unknowns if clue else None):
         tables["reference.json"] = plain(best)
     if trial.answer is not None:
         answer = trial.answer if isinstance(trial.answer, Mapping) else {case.keys[0]: trial.answer}

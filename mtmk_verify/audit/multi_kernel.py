@@ -26,7 +26,9 @@ def problem(
     """Σ_t (weighted mean of the loss) + Σ_m (λ1 |f_m|_n + λ2 |f_m|_H + λ3 |f_m|_H²), over alpha."""
     shares = Problem(grams, labels, weights=weights).design().shares  # refuses bad data
     tasks = [Expansion.of(task, f"alpha[{t}]") for t, task in enumerate(grams)]
-    terms = [w @ loss(t, y, sum(task.functions)) for t, (w, y, task) in enumerate(zip(shares, labels, tasks))]
+    terms = [
+        w @ loss(t, y, cp.sum(task.functions)) for t, (w, y, task) in enumerate(zip(shares, labels, tasks))
+    ]
     for m in range(len(grams[0])):
         beta = cp.hstack([task.weights[m] for task in tasks])
         if penalty.lambda1:

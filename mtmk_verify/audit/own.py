@@ -1,6 +1,6 @@
 """Our own solvers, behind the same interface as anybody's."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -25,7 +25,7 @@ def kos(X: ArrayLike, y: ArrayLike, sigma2: float, gamma: float, lam: float, **o
     return fit_weights(KOSProblem(X, y, sigma2, gamma, lam), **options).weights
 
 
-SOLVERS = {
+SOLVERS: dict[str, tuple[str, Callable[..., object]]] = {
     "MTMK, Newton": ("mtmk", partial(mtmk, method="newton")),
     "MTMK, block descent (Algorithm 1)": ("mtmk", partial(mtmk, method="bcgd", tol=TOLERANCE / 2)),
     "sparse KOS, L-BFGS-B": ("sparse-kos", partial(kos, method="lbfgs")),

@@ -22,7 +22,7 @@ ENOUGH_FAILURES = 20  # after these the slow kinds of problem would add nothing
 HANGS = 2  # each costs the whole time limit, so the search ends after this many
 SHRINK_CALLS = 40  # most solver calls spent on making a failure smaller
 CLEAR = 10  # a failure by this many tolerances is beyond any solver's stopping rule
-NUDGE = 1 + 2.0**-30  # changes no verdict, but defeats a cache that is keyed by the data
+NUDGE = 2.0**-30  # changes no verdict, but defeats a cache that is keyed by the data
 
 
 def attempt(solver: Solver, case: Instance, tol: float, family: Family | None = None) -> Trial:
@@ -109,14 +109,17 @@ class Exploration:
         usual = Counter(trial.judgement.fault for trial in self.failures).most_common(1)[0][0]
         failures = [trial for trial in self.failures if trial.judgement.fault == usual]
         best = min(failures, key=lambda t: (not self._shows(t), bool(t.earlier), _hardness(t)))
-        if self.given_up or not self._passes_afresh(best):
+        if self.given_up or not self._needs_history(best):
             return self._shrink(best), False
-        # The calls just before a failure are the likeliest to bring it back.
-        if sequels := [trial for trial in failures if trial.earlier]:
-            return min(sequels, key=lambda t: (not self._shows(t), len(t.earlier))), True
-        before = self.trials[: self.trials.index(best)]
-        alike = [t.case for t in before if t.case.sizes == best.case.sizes]
-        return replace(best, earlier=[*alike[-2:], *(t.case for t in before[-1:])]), True
+        if sequels := [trial for trial in failures if trial.earlier]:  # the likeliest to come back
+            best = min(sequels, key=lambda t: (not self._shows(t), len(t.earlier)))
+        return replace(best, earlier=self._history(best)), True
+
+    def _history(self, trial: Trial) -> Sequence[Instance]:
+        """The earlier calls that a solver is likeliest to have remembered."""
+        before = [t.case for t in self.trials[: self.trials.index(trial)]]
+        alike = [case for case in before[:-1] if case.sizes == trial.case.sizes]
+        return trial.earlier or [*alike[-2:], *before[-1:]]
 
     def _shows(self, trial: Trial) -> bool:
         """Whether a failure is clear, and has enough non-zero numbers for a reader to see what is wrong."""
@@ -124,21 +127,29 @@ class Exploration:
             return True
         return (trial.judgement.excess or 0) > CLEAR * self.tol and clue.coordinates > LEAST_COORDINATES
 
-    def _passes_afresh(self, trial: Trial) -> bool:
+    def _needs_history(self, trial: Trial) -> bool:
         """Whether the solver passes a problem that it failed, once it can remember nothing of it."""
+
+        def verdict(cases: Sequence[Instance], factor: float) -> str:
+            """On the last of these problems, with the first argument of each multiplied by `factor`."""
+            first = self.model.arguments[0]
+            nudged = (self.model.pose({**c.values, first: _times(c.values[first], factor)}) for c in cases)
+            return [attempt(self.solver, case, self.tol) for case in nudged][-1].judgement.verdict
+
         case, judgement = trial.case, trial.judgement
         if judgement.fault == "hang" or (judgement.excess or np.inf) <= CLEAR * self.tol:
             return False
         if isinstance(self.solver, PythonFile):
             self.solver.close()
-        elif judgement.fault == "suboptimal":  # a crash may turn on the last digit
-            if other := next((t.case for t in self.trials if t.case.sizes != case.sizes), None):
-                attempt(self.solver, other, self.tol)
-            first = next(iter(case.values))
-            case = self.model.pose({**case.values, first: _nudged(case.values[first])})
-        else:
-            return False
-        return attempt(self.solver, case, self.tol).judgement.verdict == "pass"
+            return verdict([case], 1) == "pass"
+        # It cannot be restarted, so it gets another problem and then a copy that no cache holds. Such a copy
+        # must still fail after the same history, or it was the nudge that helped.
+        other = [t.case for t in self.trials if t.case.sizes != case.sizes][:1]
+        return (
+            verdict([*other, case], 1 + NUDGE) == "pass"
+            and verdict([*other, *self._history(trial), case], 1 + 2 * NUDGE) == "fail"
+            and verdict([*other, case], 1 + 3 * NUDGE) == "pass"
+        )
 
     def _shrink(self, trial: Trial) -> Trial:
         specimen, calls, showed = self._specimens[trial], 0, self._shows(trial)
@@ -158,7 +169,7 @@ def _hardness(trial: Trial) -> int:
     return 0 if not trial.family or trial.family.plain else 1 + trial.family.demanding
 
 
-def _nudged(value: Any) -> Any:
+def _times(value: Any, factor: float) -> Any:
     if isinstance(value, Sequence) and not isinstance(value, str):
-        return [_nudged(item) for item in value]
-    return value * NUDGE if np.asarray(value).dtype.kind == "f" else value
+        return [_times(item, factor) for item in value]
+    return value * factor if np.asarray(value).dtype.kind == "f" else value

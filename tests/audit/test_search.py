@@ -26,9 +26,10 @@ SUBTLE = {  # the kinds of problem that show these bugs
     "needs_cholesky": "low rank",
     "jitter": "small kernels",
     "hidden_ridge": "small kernels",
-    "relative_jitter": "nearly equal",
-    "drops_small_eigenvalues": "nearly equal",
+    "relative_jitter": "opposite labels",
+    "drops_small_eigenvalues": "opposite labels",
     "unchecked_strong_rule": "beside another",
+    "merges_similar_kernels": "nearly equal kernels",
     "five_kernels_at_most": "many kernels",
     "remembers_its_active_set": "again",
     "drops_the_last_batch": "many rows",
@@ -45,7 +46,13 @@ def only(*words):
 @pytest.mark.parametrize("name", BUGS)
 def test_a_planted_bug_is_caught(name, tmp_path):
     solver, model, cause = BUGS[name]
-    kinds = only("shifted", "ring") if model == "sparse-kos" else only("equal", SUBTLE.get(name, "weak"))
+    kinds = (
+        only("shifted", "ring")
+        if model == "sparse-kos"
+        else only(SUBTLE[name])
+        if name in SUBTLE
+        else only("equal tasks", "weak")
+    )
     audit = audit_solver(
         solver, model=model, out=tmp_path, progress=kinds, examples=1 + (name in SUBTLE or model != "mtmk")
     )
@@ -74,6 +81,14 @@ def test_a_failure_that_needs_earlier_calls_is_saved_with_them(tmp_path):
     problem, earlier = audit.saved / "problem.json", sorted(audit.saved.glob("earlier-*"))
     assert audit_solver(solver, problem=problem)
     assert audit_solver(solver, problem=problem, after=earlier).verdict == "fail"
+
+
+def test_a_bug_that_needs_exact_numbers_is_not_taken_for_state():
+    def solver(grams, labels, *lambdas):
+        alpha = own.mtmk(grams, labels, *lambdas)
+        return [a[:, ::-1] for a in alpha] if grams[0][0][0, 0] == 1 else alpha
+
+    assert audit_solver(solver, progress=only("equal tasks")).diagnosis is None
 
 
 def test_a_pass_states_its_sizes_and_an_option_widens_them():

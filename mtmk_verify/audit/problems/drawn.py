@@ -135,7 +135,7 @@ class _Fuzzer:
 
     def families(self, limits: Extent) -> list[Family]:
         self.shapes  # noqa: B018 (refuses what no solver can be given)
-        kinds = [
+        kinds: list[tuple[str, Callable[[np.random.Generator], Specimen], float, bool]] = [
             ("generic entries", partial(self.single, _generic), 25, True),
             ("zeros, repeats and ends of ranges", partial(self.single, _degenerate), 12, False),
             ("the largest of ten draws", partial(self.single, _generic, among=10), 5, True),

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 
 Labelled = tuple[list[np.ndarray], np.ndarray]
 TWIN_SCALE = 1e3
+DIFFERENCE = 5e-4  # between kernels that are nearly equal
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def full_rank(slot: Slot) -> Labelled:
 
 
 def small(scale: float, slot: Slot) -> Labelled:
-    """Beside such kernels any absolute jitter, floor or cap is a large change, yet they are well conditioned."""
+    """Well conditioned, yet so small that any absolute jitter, floor or cap is a large change."""
     grams, y = full_rank(slot)
     return [scale * gram for gram in grams], y
 
@@ -75,6 +76,14 @@ def collinear(slot: Slot) -> Labelled:
     y = slot.labels()
     x = slot.inputs(y)[0][:, :1]
     return [np.exp(-(0.5 + 0.1 * m) * (x - x.T) ** 2) for m in range(slot.M)], y
+
+
+def nearly_equal(slot: Slot) -> Labelled:
+    """The kernels share a large part that is noise. Only their small differences tell the label."""
+    y = slot.labels()
+    inputs = slot.inputs(y, (0.0, 1.5, 1.0))
+    common = inputs[0][:, 1:] @ inputs[0][:, 1:].T
+    return [common + DIFFERENCE * np.outer(x[:, 0], x[:, 0]) for x in inputs], y
 
 
 def degenerate(slot: Slot) -> Labelled:

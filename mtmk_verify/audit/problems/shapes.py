@@ -19,7 +19,7 @@ from mtmk_verify.external.worker import members
 Axis = tuple[str, int]  # an argument, and one of its axes
 
 
-def listed(value: Any) -> Sequence[Any]:
+def listed(value: Any) -> Any:
     """`value`, or a list of one if it is a scalar."""
     return value if np.iterable(value) and not isinstance(value, str | Mapping) else [value]
 
@@ -32,7 +32,7 @@ def scalar(value: Any, name: str, kind: type) -> Any:
     if kind in (bool, str):
         fits = isinstance(value, kind) or (kind is bool and value in (0, 1))
     else:
-        fits = isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e308
+        fits = isinstance(value, Real) and not isinstance(value, bool) and -1e308 < value < 1e308  # type: ignore[operator]
         fits = fits and (kind is float or value == int(value))
     if not fits:
         wanted = {float: "a finite number", int: "a whole number", bool: "true or false", str: "text"}[kind]

@@ -109,6 +109,13 @@ KINDS = {
     AGAIN: TaskKind(data.full_rank, {"T": _FEW, "M": (4, 5), "n": (10, 18)}, {"M": 2, "n": 4}, plain=True),
     "low rank": TaskKind(data.low_rank),
     "nearly collinear kernels": TaskKind(data.collinear, {"M": _SEVERAL, "n": (8, 36)}, {"M": 2}),
+    "nearly equal kernels": TaskKind(
+        data.nearly_equal,
+        {"T": _FEW, "M": (2, 3), "n": (8, 16)},
+        {"M": 2},
+        root_scale=2 * data.DIFFERENCE**0.5,
+        regimes=("λ2", "λ2+λ3", "λ1+λ2"),
+    ),
     "zero, constant or copied kernels": TaskKind(data.degenerate, {"M": (4, 5)}),
     "tasks that share kernels": TaskKind(data.shared, {"T": _SEVERAL, "M": _SEVERAL}, {"T": 2}),
     "a task with one class or one row": TaskKind(data.one_class),

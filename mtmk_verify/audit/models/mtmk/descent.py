@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count, cycle, islice, pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -95,7 +96,7 @@ def _blocks(r: Reading, penalty: Penalty) -> Iterator[np.ndarray]:
         beta = np.where(r.design.kernel == m, _step(r, penalty, beta, 1 / curvature), beta)
 
 
-def _ours(clue: Clue, method: str) -> Iterator[np.ndarray]:
+def _ours(clue: Clue, method: Literal["newton", "bcgd"]) -> Iterator[np.ndarray]:
     case = case_of(clue)
     for iterations in 1, 2, 3, 4, 5, 7, 10, 15, 25, 50:
         with quietly():

@@ -216,8 +216,8 @@ def explain(wrong: Sequence[Clue]) -> Iterator[Explanation]:
     yield from fitted("return the right coefficients times {}", _rescaled, wrong, *alterations.FACTORS)
     yield from fitted("add a ridge term, as if λ3 were larger by {}", _more_ridge, wrong, 1e-10, 1)
     yield Explanation(
-        "leave out kernels that the optimum uses: its answer is optimal for the others. A screening rule with "
-        "no check afterwards does that, and so does a capped or stale working set",
+        "leave out kernels that the optimum uses: its answer is optimal for the others. A screening rule "
+        "with no check afterwards does that, and so does a capped or stale working set",
         partial(_changed, _unused_excused),
         vague=True,
     )
