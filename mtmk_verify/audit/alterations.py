@@ -31,15 +31,20 @@ def usual(clues: Sequence[Clue]) -> Iterator[Explanation]:
         yield Explanation(f"ignore {term}", partial(_times, [name], factor=0.0))
     for a, b in combinations(names, 2):
         yield Explanation(f"swap {symbol(a)} and {symbol(b)}", partial(_swapped, a, b))
-    for label, group in _groups(names).items():
-        using = sorted(clues, key=lambda clue: -sum(bool(clue.case.values[name]) for name in group))
-        using = [clue for clue in using if any(clue.case.values[name] for name in group)]
-        yield from fitted(f"have {label} off by a factor of {{}}", partial(_times, group), using, *FACTORS)
+    yield from factors(clues)
     for name, value in clues[0].case.values.items():
         if all(_are_grams(clue.case.values[name]) for clue in clues):
             yield from _kernels(name, clues)
         elif isinstance(value, Matrix) and value.ndim == 2:
             yield from _columns(name)
+
+
+def factors(clues: Sequence[Clue], words: str = "have {} off by a factor of {}") -> Iterator[Explanation]:
+    """Each parameter, or all of them, off by the factor that the answers point to."""
+    for label, group in _groups(_parameters(clues)).items():
+        using = sorted(clues, key=lambda clue: -sum(bool(clue.case.values[name]) for name in group))
+        using = [clue for clue in using if any(clue.case.values[name] for name in group)]
+        yield from fitted(words.format(label, "{}"), partial(_times, group), using, *FACTORS)
 
 
 def rarer(clues: Sequence[Clue]) -> Iterator[Explanation]:

@@ -26,7 +26,7 @@ from mtmk_verify.audit.interface import (
 )
 from mtmk_verify.audit.problems import drawn
 from mtmk_verify.audit.problems.families import Supply, Values
-from mtmk_verify.audit.rule import Evidence
+from mtmk_verify.audit.rule import Weighing
 from mtmk_verify.audit.variables import Variables
 from mtmk_verify.errors import InputError
 
@@ -139,12 +139,12 @@ class ConvexInstance(Instance):
             return None if self._optimum.error <= TRUSTED * tol else Obstacle.DOUBTFUL
         return Obstacle.NO_OPTIMUM if self._lack.startswith("The problem") else Obstacle.DOUBTFUL
 
-    def weigh(self, unknowns: Unknowns, tol: float) -> Evidence:
+    def weigh(self, unknowns: Unknowns, tol: float) -> Weighing:
         point, ours = self.variables.values(unknowns), self._optimum
         value = self._value(point)
         if ours is None:
             doubt = f"{self._lack}, so there is nothing to compare with."
-            return Evidence(
+            return Weighing(
                 objective=value, least=value, most=value, best=NAN, rival=NAN, bound=NAN, scale=1, doubt=doubt
             )
         gains = value < ours.bound - tol * ours.scale
@@ -156,7 +156,7 @@ class ConvexInstance(Instance):
             if not np.isfinite(value):
                 value = self._value([x + step * (best - x) for x, best in zip(point, ours.point)])
         drift = np.inf if self.variables.drift(unknowns) else 0
-        return Evidence(
+        return Weighing(
             objective=value,
             least=-np.inf if drift and value < 1e6 * abs(ours.value) else value,
             most=value + drift,

@@ -12,6 +12,12 @@ from mtmk_verify.audit.verdict import Trial
 MOST_CLUES = 20  # of the wrong answers, and again of the right ones
 AMPLE = 8  # among answers with this many non-zero numbers, those to small problems are examined first
 EXCUSED = 0.1  # a solver may be inexact on this share of the problems
+ROUGH_CONTRAST, ROUGH_EXCUSED, ROUGH_SIZES = (
+    5,
+    0.25,
+    3,
+)  # a rough factor must hold on problems of several sizes
+Test = Callable[[float, Clue], bool]  # of a misfit
 
 
 @np.errstate(all="ignore")  # absurd answers get a misfit of NaN, which fits nothing
@@ -27,13 +33,21 @@ def diagnose(model: Model, trials: Sequence[Trial]) -> str | None:
     telling.sort(key=lambda clue: (-min(clue.coordinates, AMPLE), clue.case.bulk))
     if sum(clue.coordinates for clue in telling) >= LEAST_COORDINATES:
         own = list(model.explain(telling))
+        wrong = [*telling, *(clue for clue in wrong if not clue.coordinates)]
         tiers: list[Iterable[Explanation]] = [
             [*(each for each in own if not each.vague), *alterations.usual(telling)],
             alterations.rarer(telling),
             (each for each in own if each.vague),
         ]
         for tier in tiers:
-            if sentence := _best(tier, [*telling, *(clue for clue in wrong if not clue.coordinates)], right):
+            if sentence := _best(tier, wrong, right, explains, EXCUSED):
+                return sentence
+        # A solver may have a wrong factor and a loose stopping rule as well.
+        if len({str(clue.case.sizes) for clue in telling}) >= ROUGH_SIZES:
+            rough = alterations.factors(
+                telling, "have {} off by a factor of about {}, and to be inexact as well"
+            )
+            if sentence := _best(rough, wrong, right, _explains_most, ROUGH_EXCUSED):
                 return sentence
     return model.observe(wrong)
 
@@ -44,12 +58,18 @@ def _clues(trials: Sequence[Trial]) -> list[Clue]:
     return [clue for trial in chosen[:: 1 + (len(chosen) - 1) // MOST_CLUES or 1] if (clue := trial.clue)]
 
 
-def _best(explanations: Iterable[Explanation], wrong: Sequence[Clue], right: Sequence[Clue]) -> str | None:
+def _best(
+    explanations: Iterable[Explanation],
+    wrong: Sequence[Clue],
+    right: Sequence[Clue],
+    fits: Test,
+    excused: float,
+) -> str | None:
     """The explanation that fits, with any that fit about as well."""
     misfits: dict[str, float] = {}
     for each in explanations:
-        found = _nearly_all(each.misfit, wrong, explains)
-        if found and _nearly_all(each.misfit, right, _consistent) is not None:
+        found = _nearly_all(each.misfit, wrong, fits, excused)
+        if found and _nearly_all(each.misfit, right, _consistent, EXCUSED) is not None:
             misfits[each.words] = min(float(np.mean(found)), misfits.get(each.words, np.inf))
     if not misfits:
         return None
@@ -60,19 +80,23 @@ def _best(explanations: Iterable[Explanation], wrong: Sequence[Clue], right: Seq
     )
 
 
+def _explains_most(misfit: float, clue: Clue) -> bool:
+    return misfit <= min(clue.error, 1) / ROUGH_CONTRAST
+
+
 def _consistent(misfit: float, clue: Clue) -> bool:
     """An answer that passed must be about as good for the other problem."""
     return misfit <= 2 * max(FIT, clue.error)
 
 
 def _nearly_all(
-    misfit: Callable[[Clue], float], clues: Sequence[Clue], fits: Callable[[float, Clue], bool]
+    misfit: Callable[[Clue], float], clues: Sequence[Clue], fits: Test, excused: float
 ) -> list[float] | None:
     """The misfits that fit, or None as soon as too many do not."""
     found: list[float] = []
     for seen, clue in enumerate(clues, 1):
         if fits(value := misfit(clue), clue):
             found.append(value)
-        elif seen - len(found) > EXCUSED * len(clues):
+        elif seen - len(found) > excused * len(clues):
             return None
     return found

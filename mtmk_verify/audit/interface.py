@@ -14,7 +14,7 @@ import numpy as np
 
 from mtmk_verify import arrays
 from mtmk_verify.audit.problems.families import Supply, Values
-from mtmk_verify.audit.rule import Evidence, Judgement, decide
+from mtmk_verify.audit.rule import Judgement, Weighing, decide
 from mtmk_verify.errors import InputError
 from mtmk_verify.external.solvers import Contract
 
@@ -78,7 +78,7 @@ class Instance(ABC):
         """The answer as arrays. Raises Malformed."""
 
     @abstractmethod
-    def weigh(self, unknowns: Unknowns, tol: float) -> Evidence:
+    def weigh(self, unknowns: Unknowns, tol: float) -> Weighing:
         """What is known about an answer. Raises Infeasible."""
 
     @abstractmethod

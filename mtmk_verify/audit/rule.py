@@ -27,7 +27,7 @@ class Judgement:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evidence:
+class Weighing:
     """What a model knows about one answer. Smaller objectives are better."""
 
     objective: float
@@ -44,7 +44,7 @@ class Evidence:
     sign: int = 1  # −1 if the user maximises, and sees the negatives of these numbers
 
 
-def decide(e: Evidence, tol: float) -> Judgement:
+def decide(e: Weighing, tol: float) -> Judgement:
     """The verdict at the relative tolerance `tol`."""
     scale = min(e.scale, LARGEST_SCALE)
     excess, gap = (e.objective - e.best) / scale, max((e.most - e.bound) / scale, EPS)

@@ -53,9 +53,6 @@ class Contract:
         return answer[self.answer]
 
 
-_MTMK = Contract("mtmk", ("grams", "labels", "lambda1", "lambda2", "lambda3"), "alpha")
-
-
 class SolverError(RuntimeError):
     """A user's solver gave no usable answer. `output` is the end of what it printed."""
 
@@ -232,7 +229,7 @@ def load_solver(
     solver: str | Callable[..., Any] | None = None,
     command: str | None = None,
     *,
-    contract: Contract = _MTMK,
+    contract: Contract,
     timeout: float = TIMEOUT,
     python: str | None = None,
 ) -> Solver:

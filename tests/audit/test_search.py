@@ -129,6 +129,16 @@ def test_too_large_a_penalty_is_never_called_an_early_stop(factor):
     assert "stopped early" not in str(audit)
 
 
+def test_a_wrong_factor_is_named_although_the_solver_is_inexact_too():
+    def solver(grams, labels, l1, l2, l3):
+        return [0.96 * a for a in own.mtmk(grams, labels, l1, 5 * l2, 5 * l3)]
+
+    def no_lambda1(families):
+        return [f for f in only("equal tasks", "weak")(families) if "λ1" not in f.regime]
+
+    assert "every λ off by a factor of about 5" in audit_solver(solver, progress=no_lambda1).diagnosis
+
+
 def test_correct_solvers_pass_and_the_report_says_so():
     audits = dict(own.audit_own()) | {"<b>CVXPY</b>": audit_solver(cvxpy_solver.solve)}
     assert all(audits.values()), audits

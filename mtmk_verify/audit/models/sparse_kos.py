@@ -20,7 +20,7 @@ from mtmk_verify.audit.interface import (
 )
 from mtmk_verify.audit.problems import two_classes
 from mtmk_verify.audit.problems.families import Values
-from mtmk_verify.audit.rule import EPS, Evidence
+from mtmk_verify.audit.rule import EPS, Weighing
 from mtmk_verify.solver.kos.weights import KOSFit, KOSProblem, fit_weights
 
 RESTARTS = 12
@@ -59,7 +59,7 @@ class KOSInstance(Instance):
     def read(self, table: Mapping[str, Any]) -> Unknowns:
         return {"weights": numbers(table.get("weights"), (self.problem.p,), "weights")}
 
-    def weigh(self, unknowns: Unknowns, tol: float) -> Evidence:
+    def weigh(self, unknowns: Unknowns, tol: float) -> Weighing:
         p, w = self.problem, unknowns["weights"]
         if np.abs(w).max() > 1 + BOX_SLACK:
             raise Infeasible(f"Weights must lie in [-1, 1], but one is {w[np.abs(w).argmax()]:g}.")
@@ -76,7 +76,7 @@ class KOSInstance(Instance):
         }
         clearly_better = objective * (1 - tol) - rounding
         name = next((name for name, value in rivals.items() if value < clearly_better), next(iter(rivals)))
-        return Evidence(
+        return Weighing(
             objective=objective,
             least=objective - rounding,
             most=objective + rounding,

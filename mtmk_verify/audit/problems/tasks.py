@@ -23,7 +23,7 @@ from mtmk_verify.audit.problems.families import (
     sized,
     within,
 )
-from mtmk_verify.audit.problems.kernel_data import Labelled, Slot
+from mtmk_verify.audit.problems.kernel_data import Labelled, TaskPlan
 from mtmk_verify.errors import require_memory
 from mtmk_verify.solver.certificate import zero_threshold
 from mtmk_verify.solver.problem import Problem
@@ -56,7 +56,7 @@ def _equal(n: int, task: int) -> int:
 
 @dataclass(frozen=True)
 class TaskKind:
-    task: Callable[[Slot], Labelled]
+    task: Callable[[TaskPlan], Labelled]
     ranges: Ranges = field(default_factory=dict)  # where they differ from SMALL
     floors: Extent = field(default_factory=dict)  # the sizes below which it is no longer of this kind
     rows: Callable[[int, int], int] = _equal
@@ -86,7 +86,14 @@ KINDS = {
     ),
     "a weak penalty": TaskKind(data.full_rank, weaken=(0.05, 0.05, 0.05), plain=True),
     "a strong λ1": TaskKind(data.full_rank, weaken=(3, 0.2, 0.2), regimes=_WITH_LAMBDA1, plain=True),
-    "small kernels": TaskKind(partial(data.small, 5e-5), root_scale=7e-3, weaken=(0.2, 0.2, 0.1), plain=True),
+    "small kernels": TaskKind(
+        partial(data.small, 4e-5),
+        {"T": _FEW, "n": (6, 12)},
+        root_scale=6e-3,
+        weaken=(0.2, 1.1, 0.2),
+        weight=1,
+        plain=True,
+    ),
     # Interior-point solvers lose digits on these unless λ3 is in use.
     "tiny kernels": TaskKind(
         partial(data.small, 1e-6), root_scale=1e-3, weaken=(1, 0.2, 0.1), regimes=("λ3", "λ2+λ3"), plain=True
@@ -163,7 +170,7 @@ def _problems(name: str, regime: str, seed: int, sizes: Extent) -> list[Values]:
     strengths, share = rng.choice(STRENGTHS, 3), rng.choice(kind.threshold or [0])
 
     def tasks(seed: int) -> tuple[list[list[np.ndarray]], list[np.ndarray]]:
-        made = [kind.task(Slot(seed, t, kind.rows(sizes["n"], t), sizes["M"])) for t in range(sizes["T"])]
+        made = [kind.task(TaskPlan(seed, t, kind.rows(sizes["n"], t), sizes["M"])) for t in range(sizes["T"])]
         return [grams for grams, _ in made], [y for _, y in made]
 
     grams, labels = tasks(seed)

@@ -14,7 +14,7 @@ from mtmk_verify.audit.interface import Instance, Malformed, Unknowns, numbers, 
 from mtmk_verify.audit.models.mtmk.reading import Reading
 from mtmk_verify.audit.problems import tasks
 from mtmk_verify.audit.problems.families import Values
-from mtmk_verify.audit.rule import EPS, Evidence
+from mtmk_verify.audit.rule import EPS, Weighing
 from mtmk_verify.solver.certificate import certify
 from mtmk_verify.solver.objective import Penalty, loss
 from mtmk_verify.solver.problem import ByTask, Problem
@@ -71,13 +71,13 @@ class MTMKInstance(Instance):
         }
 
     @np.errstate(over="ignore", invalid="ignore")
-    def weigh(self, unknowns: Unknowns, tol: float) -> Evidence:
+    def weigh(self, unknowns: Unknowns, tol: float) -> Weighing:
         alpha = unknowns["alpha"]
         theirs, ours = certify(self.problem, self.penalty, alpha), self.reference.certificate
         least, objective = self._extremes(alpha, -1, 0)
         best, rival = self._extremes(self.reference.alpha, 0, 1)
         bound, most = max(theirs.dual, ours.dual), theirs.primal + self._drift(alpha)
-        return Evidence(
+        return Weighing(
             objective=objective,
             least=least,
             most=most,
