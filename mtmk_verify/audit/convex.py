@@ -1,6 +1,7 @@
 """Any convex problem as a model: `@mv.model` marks a function that builds it in CVXPY."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ from mtmk_verify.audit.interface import (
 )
 from mtmk_verify.audit.problems import drawn
 from mtmk_verify.audit.problems.families import Supply, Values
-from mtmk_verify.audit.rule import Weighing
+from mtmk_verify.audit.rule import EPS, Weighing
 from mtmk_verify.audit.variables import Variables
 from mtmk_verify.errors import InputError
 
@@ -36,7 +37,8 @@ ACCURATE = 1e-7  # an error of our own optimum, relative to the scale, that need
 FEASIBLE = 1e-6  # the relative violation up to which our own point counts as feasible
 TRUSTED = 0.1  # a search uses a problem only if our error is below this share of the tolerance
 FLOOR = 0.01  # near an optimum of zero, the tolerance is relative to this share of the objective's spread
-CANCELLED = 1e-10  # the scale stays above this share of a constant term, whose rounding it must exceed
+STEP = 0.1  # of the optimum's largest entry
+UNRESOLVED = 100  # a difference within this many times our own error may be none
 GROSS = 0.01  # a violation this large beside the constraint's own numbers is never rounding
 MOST_NUMBERS = 30_000  # a diagnosis solves a problem some hundred times, so larger ones get none
 NAN = float("nan")
@@ -221,7 +223,8 @@ class ConvexInstance(Instance):
         with quietly():
             for (name, each), size in zip(self._constraints, sizes):
                 if amount := float(np.max(np.nan_to_num(each.violation()), initial=0)):
-                    found.append((f"{name} ({' '.join(str(each).split()):.60})", amount, size))
+                    text = re.sub(r"\bvar\d+", "x", " ".join(str(each).split()))
+                    found.append((f"{name} ({text:.60})", amount, size))
         return found
 
     @cached_property
@@ -233,8 +236,9 @@ class ConvexInstance(Instance):
                 if np.isfinite(value) and all(
                     x <= FEASIBLE * max(s, 1) for _, x, s in self._violations(point, point)
                 ):
-                    bound = min(value, self.sign * found.optimum - found.error)
-                    rival = value + found.gain * bool(self._constraints)
+                    rounding = 4 * EPS * abs(value)  # a large constant term can swamp the rest
+                    bound = min(value, self.sign * found.optimum - found.error) - rounding
+                    rival = value + found.gain * bool(self._constraints) + rounding
                     ours = _Optimum(point, value, bound, rival, self._scale(point, value, rival - bound))
                     best = ours if best is None or ours.error < best.error else best
                     if best.error <= ACCURATE:
@@ -246,25 +250,24 @@ class ConvexInstance(Instance):
     def _scale(self, point: Assignment, value: float, error: float) -> float:
         """The size of the optimum, less any constant term. If that is near zero, a share of the spread.
 
-        The spread is the rise in the objective from the optimum to the origin. If the origin is the optimum
-        or is not allowed, it is the rise over a step as long as the optimum's largest entry, or as 1.
+        The spread is the rise in the objective from the optimum to the origin. If the origin is not
+        allowed, it is the rise over a short step. So it is if the optimum is zero and lies at the origin, and
+        the step is then measured by the data.
         """
         total = self.problem.objective.expr
         terms = total.args if isinstance(total, AddExpression) else [total]
         constant = self.sign * sum(np.asarray(term.value).sum() for term in terms if term.is_constant())
         origin = [0 * x for x in point]
-        size, spread = abs(value), abs(self._value(origin) - value)
-        at_origin = spread <= max(100 * error, 1e-14 * size)
-        size = max(min(size, abs(value - constant)), CANCELLED * size)
-        allowed = not any(amount for _, amount, _ in self._violations(origin, point))
-        if at_origin and allowed and size > max(100 * error, 2 * CANCELLED * abs(value)):
-            return size
-        if at_origin or not allowed or not np.isfinite(spread):
-            rng, length = (
-                np.random.default_rng(0),
-                1 if at_origin and allowed else np.abs(entries(point)).max(),
-            )
-            steps = ([x + length * rng.random(x.shape) for x in point] for _ in range(3))
+        at_origin = self._value(origin)
+        size = min(abs(value), abs(value - constant))
+        spread, length = abs(at_origin - value), float(np.abs(entries(point)).max())
+        allowed = np.isfinite(spread) and not any(x for _, x, _ in self._violations(origin, point))
+        if allowed and at_origin == constant and spread <= UNRESOLVED * error:
+            data = [np.abs(entries(x)).max(initial=0) for x in self.values.values() if not np.isscalar(x)]
+            allowed, length = False, min([1.0, *filter(None, data)])
+        if not allowed:
+            rng = np.random.default_rng(0)
+            steps = ([x + STEP * length * rng.random(x.shape) for x in point] for _ in range(3))
             spread = float(np.median([abs(self._value(step) - value) for step in steps]))
         return max(size, FLOOR * spread if np.isfinite(spread) else 0) or 1.0
 

@@ -100,9 +100,12 @@ class Audit:
         """The sizes that a search's pass covers, and how to widen them."""
         if not self or self.seed is None:
             return None
-        ranges = ", ".join(f"{name} from {low} to {high}" for name, (low, high) in self.sizes.items())
+        ranges = ", ".join(
+            f"{name} from {low} to {high}" if low < high else f"{name} = {low}"
+            for name, (low, high) in self.sizes.items()
+        )
         remedy = "--sizes widens the range" if self.model.supply.limits else "the model's strategies set them"
-        return f"{ranges or 'one size'}. A pass says nothing of other sizes; {remedy}."
+        return f"{ranges}. A pass says nothing of other sizes; {remedy}."
 
     def __bool__(self) -> bool:
         return self.verdict == "pass"

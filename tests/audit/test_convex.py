@@ -115,6 +115,23 @@ def test_a_wrong_solver_fails_with_the_right_cause_or_none(chosen, solver, fault
     assert result.diagnosis is None if cause is None else cause in result.diagnosis
 
 
+@pytest.mark.parametrize("unit", [1e-12, 1e-6, 1e6])
+@pytest.mark.parametrize("expanded", [False, True])
+def test_units_never_turn_a_wrong_answer_into_a_pass(unit, expanded):
+    @model("threshold", y=VECTOR, t=SCALE)
+    def threshold(y, t):
+        x = cp.Variable(len(y))
+        fit = cp.sum_squares(x) / 2 - y @ x if expanded else cp.sum_squares(x - y) / 2
+        return cp.Problem(cp.Minimize(fit + t * cp.norm1(x)))
+
+    def verdict(x):
+        problem = {"y": unit * np.array([1, 0.2, -0.7]), "t": unit * 0.3}
+        return mv.audit_answer(problem, {"x": unit * np.array(x)}, model=threshold).verdict
+
+    assert verdict([0.7, 0, -0.4]) in (["pass"] if unit > 1e-9 else ["pass", "inconclusive"])
+    assert verdict([0.6, 0, -0.3]) in (["fail"] if unit > 1e-9 else ["fail", "inconclusive"])
+
+
 def test_a_failure_is_shrunk():
     def solver(X, y, alpha):
         assert X.shape[1] < 3
@@ -209,8 +226,8 @@ def test_a_model_file_with_a_program_and_saved_answers(examples, tmp_path):
     assert audit(runpy.run_path(str(examples / "own_model.py"))["solve"], name, problem=problem)
     with pytest.raises(InputError, match="--model"):
         mv.audit_answer(problem, result.saved / "reference.json")
-    page = report.write(result, "<script>", tmp_path).read_text()
-    assert "<script>" not in page
+    page = report.write(result, "<b>me</b>", tmp_path).read_text()
+    assert "&lt;b&gt;me" in page and "<b>me" not in page
     assert "w ≥ 0" in page
 
 

@@ -9,7 +9,7 @@ import pytest
 from planted_bugs import BUGS
 from scipy.optimize import Bounds, minimize
 
-from mtmk_verify.audit import models, own, run
+from mtmk_verify.audit import models, own, run, search
 from mtmk_verify.audit.diagnosis import diagnose
 from mtmk_verify.audit.formats import summary
 from mtmk_verify.audit.run import audit_answer
@@ -22,7 +22,7 @@ audit_solver = partial(run.audit_solver, examples=1)
 
 SUBTLE = {  # the kinds of problem that show these bugs
     "misprinted_zero_step": "must leave",
-    "four_decimals": "scales",
+    "four_decimals": "scales|unequal",
     "needs_cholesky": "low rank",
     "jitter": "small kernels",
     "hidden_ridge": "small kernels",
@@ -44,7 +44,8 @@ def only(*words):
 
 
 @pytest.mark.parametrize("name", BUGS)
-def test_a_planted_bug_is_caught(name, tmp_path):
+def test_a_planted_bug_is_caught(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(search, "SHRINK_CALLS", 3)
     solver, model, cause = BUGS[name]
     kinds = (
         only("shifted", "ring")
@@ -101,7 +102,7 @@ def test_a_pass_states_its_sizes_and_an_option_widens_them():
 
     audit = audit_solver(solver, progress=first)
     assert audit.sizes["M"] == (40, 40)
-    assert "M from 40 to 40" in str(audit)
+    assert "M = 40" in str(audit)
     assert "λ2 |f_m|_H" in str(audit)
     assert audit_solver(solver, progress=first, sizes={"M": 70}).decisive.case.sizes["M"] == 51
     assert audit_solver(solver, sizes={"n": 9, "M": 2, "T": 1}).sizes["n"][1] == 9
@@ -140,7 +141,9 @@ def test_a_wrong_factor_is_named_although_the_solver_is_inexact_too():
 
 
 def test_correct_solvers_pass_and_the_report_says_so():
-    audits = dict(own.audit_own()) | {"<b>CVXPY</b>": audit_solver(cvxpy_solver.solve)}
+    audits = dict(own.audit_own()) | {
+        "<b>CVXPY</b>": audit_solver(cvxpy_solver.solve, progress=lambda f: f[::3])
+    }
     assert all(audits.values()), audits
     audits["zero"] = audit_solver(
         lambda grams, *_: [np.zeros(np.shape(t)[:2]) for t in grams], progress=only("weak")

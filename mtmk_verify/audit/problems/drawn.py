@@ -164,5 +164,5 @@ def supply(name: str, strategies: Mapping[str, st.SearchStrategy[Any]]) -> Suppl
     return Supply(
         fuzzer.families,
         lambda table: fuzzer.shapes.conform(table),
-        lambda values: fuzzer.shapes.measure(values),
+        lambda values: fuzzer.shapes.measure(values) or {"count of numbers": _bulk(values)},
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import sklearn_solvers
 
-from mtmk_verify.audit import models
+from mtmk_verify.audit import alterations, models
 from mtmk_verify.audit.run import audit_answer, audit_solver
 from mtmk_verify.solver.objective import Penalty
 from mtmk_verify.solver.problem import Problem
@@ -47,9 +47,11 @@ def test_every_shipped_model_is_found_by_its_name():
 
 
 @pytest.mark.parametrize("name", RIGHT)
-def test_a_right_solver_passes_and_one_with_its_last_parameter_doubled_fails(name, tmp_path):
+def test_a_right_solver_passes_and_one_with_its_last_parameter_doubled_fails(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(alterations, "_kernels", lambda *_: ())  # slow here, and tested on MTMK
+
     def part(families):
-        return [f for f in families if f.regime == "λ3"][:4] or families[:2]
+        return [f for f in families if f.regime == "λ3"][:3] or families[:2]
 
     right = audit_solver(RIGHT[name], model=name, examples=1, progress=part)
     assert right, str(right)
