@@ -5,15 +5,15 @@ import numpy as np
 import mtmk_verify as mv
 
 GRID = (np.arange(4096) + 0.5) / 4096
-SIZES = {"n": [64, 128, 256, 512, 1024]}
+SIZES = {"n": [32, 64, 128, 256, 512]}
 
 # The kernel min(x, x') has eigenfunctions sin(ωx) and eigenvalues 1/ω². The truth is at the edge of its RKHS.
 OMEGA = (np.arange(300) + 0.5) * np.pi
 TRUTH = np.sin(np.outer(GRID, OMEGA)) @ (3 * OMEGA**-1.5 * (-1.0) ** (np.arange(300) // 2))
 
 
-@mv.experiment("ridge", rate="n^(-2/3)", sweeps=SIZES, replicates=40)
-@mv.experiment("ridge-too-fast", rate="1/n", sweeps=SIZES, replicates=40)
+@mv.experiment("ridge", rate="n^(-2/3)", sweeps=SIZES, replicates=400)
+@mv.experiment("ridge-too-fast", rate="1/n", sweeps=SIZES, replicates=400)
 def error(rng, n):
     """The squared L2 error of kernel ridge regression in a first-order Sobolev space, from n noisy points."""
     index = rng.integers(len(GRID), size=n)

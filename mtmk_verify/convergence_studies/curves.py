@@ -159,6 +159,8 @@ def measure(
         wide = ends[1] >= rule.WIDE_SPAN * ends[0] > 0
         target = claim.target(claim.rate)
         ruling = rule.judge(claim.direction * logs[used], means[used], target, terms, claim.margin, wide)
+        if ruling.settle_at is not None and (factor := _log_factor(claim, means, wide)):
+            ruling = replace(ruling, reason=f"{ruling.reason}. The rate times {factor} would match")
     ruling = _with_remedy(claim, ruling, min(counts[i] for i in used))
     own = float(weights @ np.log(rate[used]))
     slopes = {term.formula: float(weights @ np.log(term.values)) for term in terms}
@@ -189,6 +191,18 @@ def measure(
         reason=ruling.reason,
         settle_at=ruling.settle_at,
     )
+
+
+def _log_factor(claim: RateClaim, means: LogMeans, wide: bool) -> str | None:
+    """A missing power of a logarithm looks like a slow transient, so it is worth naming."""
+    used = claim.fitted
+    if claim.against or claim.direction < 0 or claim.values[0] <= 1:
+        return None
+    for factor in f"log({claim.axis})", f"log({claim.axis})^2":
+        target = claim.target(factor, claim.at(claim.rate))
+        if rule.judge(np.log(claim.scale[used]), means[used], target, [], claim.margin, wide).matched:
+            return factor
+    return None
 
 
 def _obstacle(claim: RateClaim, cells: Sequence[Replicates], means: LogMeans) -> str | None:

@@ -1,4 +1,4 @@
-"""The scripts that a user's code is made of. It is read, not run, so an import inside a function counts too."""
+"""The scripts of a user's code. They are read, not run, so an import inside a function counts too."""
 
 import ast
 import os
@@ -28,13 +28,13 @@ def quoted(script: Path) -> list[str]:
 
 
 def named_folders(script: Path) -> list[Path]:
-    """The script's folder, and those that it names. One that changes Python's search path may look upwards."""
+    """The script's folder and those that it names. One that sets Python's search path may look upwards."""
     bases = script.parents[: 1 + ("sys.path" in read(script))]
     return [*bases, *(base / word for base in bases for word in quoted(script) if os.path.isdir(base / word))]
 
 
 def named_files(script: Path, suffixes: set[str]) -> Iterator[Path]:
-    """The files whose names the script quotes, perhaps apart from their folder's, as in `source("helper.R")`."""
+    """The files whose names the script quotes, as in `source("helper.R")` or `folder / "data.csv"`."""
     folders = [*named_folders(script), Path.cwd()]
     for word in quoted(script):
         if Path(word).suffix.lower() in suffixes:
@@ -42,7 +42,7 @@ def named_files(script: Path, suffixes: set[str]) -> Iterator[Path]:
 
 
 def source_files(roots: Iterable[Path]) -> list[Path]:
-    """`roots`, and the scripts that they import or name, directly or not. Installed libraries are left out."""
+    """`roots`, and the user's own scripts that they import or name, directly or not."""
     waiting = [root.resolve() for root in roots]
     found, folders = set[Path](), dict.fromkeys([*(root.parent for root in waiting), *map(Path, sys.path)])
     while waiting:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from mtmk_verify.convergence_studies.experiment import Record
 from mtmk_verify.errors import InputError
 
 NAME = "journal.jsonl"
+SYNC_SECONDS = 1.0  # a kill loses nothing; a power cut loses at most the fits that ended within this time
 
 
 def key(name: Record) -> str:
@@ -45,8 +47,12 @@ def append(folder: Path, entries: Iterable[Record]) -> Iterator[Record]:
     """Store each entry, then pass it on."""
     with (folder / NAME).open("ab") as file:
         file.truncate(len(_whole_lines(folder)))
+        synced = time.monotonic()
         for entry in entries:
             file.write(to_json(entry, inf_nan_mode="null") + b"\n")
             file.flush()
-            os.fsync(file.fileno())
+            if time.monotonic() - synced > SYNC_SECONDS:
+                os.fsync(file.fileno())
+                synced = time.monotonic()
             yield entry
+        os.fsync(file.fileno())

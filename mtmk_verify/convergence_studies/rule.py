@@ -22,6 +22,7 @@ LARGE_GAP = 0.3  # a smaller one must be seen to last: to fade more slowly than
 FADING = 0.15  # this power of the scale,
 FADING_LEVEL = 0.5  # by the whole of an interval at this level
 STRICT_LEVEL = 0.99  # for signs that a match has not settled, of which several are looked for
+BETWEEN = "the exponent lies between the rate's and that of its steepest term"
 
 
 class RateVerdict(StrEnum):
@@ -130,10 +131,9 @@ def judge(
     if own.high < -margin:
         return _departure(gaps[rate.formula], RateVerdict.BELOW, margin, wide)
     nearest = min((slopes[name] for name in candidates), key=lambda gap: abs(gap.value))
-    if own.low > margin and nearest.half_width < abs(nearest.value) - margin:
+    if own.low > 0 and slopes[steepest].high < 0 and abs(nearest.value) > margin:
         return _unsure(
-            f"the error outgrows the rate but not its term {steepest}, so the verdict hangs on the terms' "
-            "constants. It needs values at which one term leads"
+            f"{BETWEEN}, {steepest}. Other constants could give that, so try values where one term leads"
         )
     room = abs(abs(nearest.value) - margin)
     if room < margin / 8 and nearest.half_width < margin:
@@ -167,7 +167,7 @@ def _departure(gap: Gap, verdict: RateVerdict, margin: float, wide: bool) -> Rul
     if bend.high < 0 and whole.value + bend.value * (to_end + gap.span) <= margin:
         arrival = whole.value / -bend.value - to_end
         return _unsure(
-            "the slope has not settled: it is still moving towards the rate's", gap.further(arrival)
+            "the slope has not settled: its gap to the rate's is still closing", gap.further(arrival)
         )
     if late.value <= margin:
         return _unsure(

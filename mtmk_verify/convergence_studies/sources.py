@@ -29,7 +29,7 @@ class Sources:
 
     @classmethod
     def of(cls, home: Path, code: Iterable[Path]) -> Self:
-        """The files of `code`, the scripts and libraries that they import, and the data files that they name."""
+        """The files of `code`, the scripts and libraries that they import, and the data that they name."""
         home, found, libraries = home.resolve(), set(imports.source_files(code)), set[str]()
         for path in [path for path in found if path.suffix.lower() in SCRIPTS]:
             found.update(imports.named_files(path, DATA))

@@ -85,8 +85,8 @@ def section(results: StudyResults, folder: Path | None = None) -> page.Section:
         descriptions = {each.name: each.description for each in results.plan.experiments}
         body = _body(results.curves, descriptions, "error", results.uncertified, folder)
         answer = " ".join(findings[:ANSWER_SENTENCES])
-    data = ("summary.json", "fits.csv") if folder else ()
-    return page.Section(TITLE, [*_faults(results), *findings], body, answer=answer, data=data)
+    data, faults = ("summary.json", "fits.csv") if folder else (), list(_faults(results))
+    return page.Section(TITLE, [*faults, *findings], body, answer=" ".join([*faults[:1], answer]), data=data)
 
 
 def _csv(table: pd.DataFrame) -> str:

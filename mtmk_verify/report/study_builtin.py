@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -97,8 +98,6 @@ def _stored(results: StudyResults, settings: StudySettings) -> tuple[comparisons
 
 
 def _findings(results: StudyResults, settings: StudySettings) -> Iterator[str]:
-    for curves in _by_tuning(results.curves):
-        yield from _conclusions(curves, f"the error under the {curves[0].group['tuning']} tuning")
     gains = list(comparisons.sharing(results.curves, results.fits))
     for axis in dict.fromkeys(gain.axis for gain in gains):
         ratios = [gain.ratio for gain in gains if gain.axis == axis]
@@ -109,10 +108,8 @@ def _findings(results: StudyResults, settings: StudySettings) -> Iterator[str]:
             f"{sum(ratio.low > 1 for ratio in ratios)} of {len(ratios)} comparisons."
         )
     if solved := [fit for fit in results.fits if "error" in fit and fit["model"] != "single-task"]:
-        missed, false = (
-            np.mean([fit[key] > 0 for fit in solved]) for key in ("missed_kernels", "false_kernels")
-        )
-        yield f"Of the joint fits, {missed:.0%} miss an active kernel, and {false:.0%} also use an idle one."
+        missed, false = (sum(fit[key] > 0 for fit in solved) for key in ("missed_kernels", "false_kernels"))
+        yield f"Of {len(solved):,} joint fits, {missed:,} miss an active kernel and {false:,} use an idle one."
     largest = [curve for curve in results.sections.get("noise", []) if curve.group["quantity"] == "largest"]
     yield from _conclusions(largest, "the noise level in the proof")
     for curve in results.sections.get("kos", []):
@@ -226,9 +223,14 @@ def parts(
 ) -> tuple[str, list[str], Markup]:
     """The answer, the findings and the body of the study's section."""
     stored, beside = _stored(results, settings)
-    findings = [*_findings(results, settings), *beside]
-    leading = _by_tuning(results.curves)[0] if results.curves else []
-    answer = _conclusions([curve for curve in leading if curve.axis in ("n", "T", "M")] or leading)
+    tunings = _by_tuning(results.curves)
+    on_errors = [
+        _conclusions(
+            curves, "the error" + f" under the {curves[0].group['tuning']} tuning" * (len(tunings) > 1)
+        )
+        for curves in tunings
+    ]
+    findings = [*chain(*on_errors), *_findings(results, settings), *beside]
     body = page.render(
         "study_builtin.html",
         results=results,
@@ -243,4 +245,4 @@ def parts(
         label=label,
         text=study_text,
     )
-    return " ".join(answer or findings[:3]), findings, body
+    return " ".join(findings[: min(len(on_errors[0]), 3) if on_errors else 3]), findings, body

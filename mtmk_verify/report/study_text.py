@@ -10,7 +10,7 @@ from typing import TypeVar
 from mtmk_verify.convergence_studies import formula
 from mtmk_verify.convergence_studies.curves import Curve
 from mtmk_verify.convergence_studies.exponents import Estimate
-from mtmk_verify.convergence_studies.rule import RateVerdict
+from mtmk_verify.convergence_studies.rule import BETWEEN, RateVerdict
 
 HEADER = "Exponent of", "Curve", "Measured (95%)", "Rate's", "Verdict"
 CAPTIONS = {
@@ -84,7 +84,11 @@ def _outcome(curve: Curve) -> str:
             return "stays below a loose bound"
         case RateVerdict.EXCEEDS:
             return "exceeds the bound"
-    return "is undecided"
+    return (
+        "lies between the rate and its steepest term"
+        if str(curve.reason).startswith(BETWEEN)
+        else "is undecided"
+    )
 
 
 def conclusion(curves: Sequence[Curve], subject: str = "the error", axis: str | None = None) -> str:
@@ -92,7 +96,8 @@ def conclusion(curves: Sequence[Curve], subject: str = "the error", axis: str | 
     first, counts = curves[0], Counter(map(_outcome, curves)).most_common()
     if len(counts) > 1:
         parts = [f"{outcome} in {count}" for outcome, count in counts]
-        outcome = f"{', '.join(parts[:-1])} and {parts[-1]} of the {len(curves)} curves"
+        parts[0] += f" of {len(curves)} curves"
+        outcome = f"{', '.join(parts[:-1])}, and {parts[-1]}"
     else:
         outcome = counts[0][0]
     measured, whose, claimed = (
@@ -114,8 +119,8 @@ def conclusion(curves: Sequence[Curve], subject: str = "the error", axis: str | 
 
 
 def conclusions(curves: Sequence[Curve]) -> list[str]:
-    """A sentence or a few for each experiment and axis. An undecided curve says what would decide it."""
-    found = []
+    """A sentence or a few for each experiment and axis. Those where the bound is exceeded come first."""
+    found, curves = [], sorted(curves, key=lambda curve: curve.verdict != RateVerdict.EXCEEDS)
     for (experiment, _), along in grouped(curves, lambda curve: (curve.experiment, curve.axis)).items():
         for part in [[curve] for curve in along] if len(along) <= SEPARATELY else [along]:
             name = label(part[0]) if len(part) == 1 and len(along) > 1 else experiment

@@ -73,6 +73,10 @@ def test_a_small_departure_over_a_short_range_may_be_a_transient():
     assert early.verdict == "inconclusive" and early.settle_at > 8000
 
 
+def test_a_missing_logarithm_is_named_where_it_could_be_a_transient():
+    assert "times log(n) would match" in judged("1/n", lambda n: np.log(n) / n, SIZES // 8).reason
+
+
 def test_a_flat_error_does_not_match_a_logarithm():
     wide = [10**5, 10**6, 10**7, 10**8]
     assert judged("log(p)", np.ones_like, wide, "p").verdict != "matches"
