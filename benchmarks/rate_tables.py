@@ -1,14 +1,22 @@
-"""Print the tables of docs/rates.md and copy its figures: `python benchmarks/rate_tables.py results/full`."""
+"""Print the tables of docs/rates.md and copy their figures: `python benchmarks/rate_tables.py results/full`.
+
+For the preset `full`, this also renews the stored run that the page of `quick` shows.
+"""
 
 import shutil
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
-from mtmk_verify.convergence_studies.runner import load_study
-from mtmk_verify.report import study
-from mtmk_verify.report.study_plots import method
+from pydantic_core import to_json
 
-FIGURES = "error_n", "error_T", "error_M", "collapse", "noise", "kos"
+from mtmk_verify import files
+from mtmk_verify.convergence_studies import plan
+from mtmk_verify.convergence_studies.builtin import comparisons
+from mtmk_verify.convergence_studies.runner import load_study
+from mtmk_verify.report import study, study_builtin, study_text
+
+FIGURES = Path(__file__).parents[1] / "docs" / "figures"
 
 
 def table(header, rows):
@@ -17,27 +25,35 @@ def table(header, rows):
     print()
 
 
+def entry(curve):
+    term = f" the term {curve.matched}" if curve.matched in curve.terms else ""
+    return f"{study_text.interval(curve.exponent)} {curve.verdict}{term}"
+
+
 def main(folder):
     results = load_study(folder)
-    for axis in results.study.axes:
-        curves = [curve for curve in results.curves if curve.axis == axis]
-        rows = {}
-        for curve in curves:
-            rows.setdefault(method(curve), []).append(f"{study.interval(curve.exponent)} {curve.verdict}")
-        first = [curve for curve in curves if method(curve) == method(curves[0])]
-        header = [f"Exponent of {study.row(curves[0])[0]}", *(f"s = {c.group['s']:.3g}" for c in first)]
-        rate = ["the rate", *(study.row(curve)[3] for curve in first)]
-        table(header, [rate, *([name, *cells] for name, cells in rows.items())])
-    gains = [
-        [f"{g.axis} = {g.value}", f"{g.s:.3g}", g.tuning, study.interval(g.ratio)] for g in results.sharing
-    ]
-    table(["At", "s", "Tuning", "Single-task error / joint error"], gains)
-    for curves in results.noise, results.kos:
-        table(study.HEADER, map(study.row, curves))
-    print(*study.findings(results), sep="\n")
-    (target := Path(__file__).parents[1] / "docs" / "figures").mkdir(exist_ok=True)
-    for name in FIGURES:
-        shutil.copy(folder / f"{name}.png", target)
+    for scale, curves in study_text.grouped(results.curves, lambda curve: curve.scale).items():
+        methods = study_text.grouped(curves, study_builtin.method)
+        first = next(iter(methods.values()))
+        header = [f"Exponent of {scale}", *(f"s = {curve.group['s']:.3g}" for curve in first)]
+        rate = ["The rate", *(study_text.number(curve.rate_exponent) for curve in first)]
+        table(header, [rate, *([name, *map(entry, own)] for name, own in methods.items())])
+    gains = comparisons.sharing(results.curves, results.fits)
+    rows = [[f"{g.axis} = {g.value}", f"{g.s:.3g}", g.tuning, study_text.interval(g.ratio)] for g in gains]
+    table(["At", "s", "Tuning", "Single-task error / joint error"], rows)
+    for name in "noise", "kos":
+        table(
+            study_text.HEADER,
+            (study_text.row(c, study_builtin.label) for c in results.sections.get(name, [])),
+        )
+    print(*study.write(results, folder).findings, sep="\n")
+    if results.plan.settings == plan.load("full").settings and not results.missing:
+        for name in "error_n", "error_T", "error_M", "collapse", "noise", "kos":
+            shutil.copy(folder / f"{name}.png", FIGURES)
+        run = {"version": version("mtmk-verify"), "seed": results.seed, "fits": len(results.fits)}
+        files.write(
+            comparisons.STORED_FULL, to_json({"format_version": 1, **run, "curves": results.curves}) + b"\n"
+        )
 
 
 if __name__ == "__main__":

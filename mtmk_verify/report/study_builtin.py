@@ -109,7 +109,7 @@ def _findings(results: StudyResults, settings: StudySettings) -> Iterator[str]:
         )
     if solved := [fit for fit in results.fits if "error" in fit and fit["model"] != "single-task"]:
         missed, false = (sum(fit[key] > 0 for fit in solved) for key in ("missed_kernels", "false_kernels"))
-        yield f"Of {len(solved):,} joint fits, {missed:,} miss an active kernel and {false:,} use an idle one."
+        yield f"Of {len(solved):,} joint fits, {missed:,} miss an active kernel; {false:,} use an idle one."
     largest = [curve for curve in results.sections.get("noise", []) if curve.group["quantity"] == "largest"]
     yield from _conclusions(largest, "the noise level in the proof")
     for curve in results.sections.get("kos", []):
