@@ -1,7 +1,7 @@
 """Means of replicates, and intervals for any slope or ratio that is made from their logarithms."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -62,12 +62,13 @@ class LogMeans:
     """The log of each cell's mean, with what each replicate adds to its error.
 
     A replicate that several cells share is left out of all of them at once, so noise that is common to the
-    cells cancels in a slope, and independent cells need no other treatment.
+    cells cancels in a slope.
     """
 
     logs: np.ndarray  # (cells,)
     influence: np.ndarray  # (cells, replicates)
     present: np.ndarray  # (cells, replicates)
+    shared: bool  # whether a column is one replicate in every cell. If not, the cells are independent
 
     @classmethod
     def of(cls, cells: Sequence[Replicates], chained: bool = False) -> Self:
@@ -75,23 +76,24 @@ class LogMeans:
         Carlo does. A costly cell then needs few replicates. With equal replicates it changes nothing.
         """
         columns = {key: j for j, key in enumerate(dict.fromkeys(key for cell in cells for key in cell))}
-        samples = np.full((len(cells), len(columns)), np.nan)
+        shared = len(columns) < sum(map(len, cells))
+        samples = np.full((len(cells), len(columns) if shared else max(1, *map(len, cells))), np.nan)
         for sample, cell in zip(samples, cells):
-            sample[[columns[key] for key in cell]] = list(cell.values())
+            sample[[columns[key] for key in cell] if shared else slice(len(cell))] = list(cell.values())
         logs, influence = map(np.array, zip(*map(_jackknife, samples)))
-        for i in range(1, len(cells)) if chained else ():
+        for i in range(1, len(cells)) if chained and shared else ():
             both = ~np.isnan(samples[i - 1] + samples[i])
             before, after = (_jackknife(np.where(both, sample, np.nan)) for sample in samples[i - 1 : i + 1])
             if np.isfinite(step := influence[i - 1] + after[1] - before[1]).all() and both.any():
                 logs[i], influence[i] = logs[i - 1] + after[0] - before[0], step
-        return cls(logs, influence, ~np.isnan(samples))
+        return cls(logs, influence, ~np.isnan(samples), shared)
 
     def __getitem__(self, cells: np.ndarray | slice) -> "LogMeans":
-        return LogMeans(self.logs[cells], self.influence[cells], self.present[cells])
+        return LogMeans(self.logs[cells], self.influence[cells], self.present[cells], self.shared)
 
     def over(self, divisors: np.ndarray) -> "LogMeans":
         """The same for each mean divided by a known number."""
-        return LogMeans(self.logs - np.log(divisors), self.influence, self.present)
+        return replace(self, logs=self.logs - np.log(divisors))
 
     def contrast(self, weights: np.ndarray, level: float = LEVEL) -> Estimate:
         """Σ_i w_i log(mean_i), with Student's interval on its jackknife variance.
@@ -99,12 +101,13 @@ class LogMeans:
         The degrees of freedom are Welch and Satterthwaite's, over groups of replicates that are in the same
         cells.
         """
-        value, squares = float(weights @ self.logs), (weights @ self.influence) ** 2
-        if not np.isfinite(value + squares.sum()):
-            return Estimate(value, np.nan, np.nan)
-        packed = np.ascontiguousarray(np.packbits(self.present, axis=0).T)
-        _, group, sizes = np.unique(packed.view(f"V{packed.shape[1]}"), False, True, True)
-        shares = np.bincount(group.ravel(), squares) + 1e-100
+        if self.shared:
+            packed = np.ascontiguousarray(np.packbits(self.present, axis=0).T)
+            _, group, sizes = np.unique(packed.view(f"V{packed.shape[1]}"), return_inverse=True, return_counts=True)
+            shares = np.bincount(group.ravel(), (weights @ self.influence) ** 2) + 1e-100
+        else:
+            shares, sizes = weights**2 * np.sum(self.influence**2, axis=1) + 1e-100, self.present.sum(axis=1)
+        value = float(weights @ self.logs)
         freedom = shares.sum() ** 2 / np.sum(shares**2 / np.maximum(sizes - 1, 1))
         half = float(stdtrit(freedom, (1 + level) / 2) * np.sqrt(shares.sum()))
         return Estimate(value, value - half, value + half)

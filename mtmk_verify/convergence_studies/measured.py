@@ -181,8 +181,9 @@ def _oddities(errors: pd.Series, unit: str) -> Iterator[str]:
 def _find_groups(frame: pd.DataFrame, axes: list[str], error: str, replicate: list[str]) -> list[str]:
     """Pooling rows from different methods or settings would judge a mixture that nobody claimed."""
     others = [c for c in frame if c not in (*axes, *replicate, error)]
-    others = [c for c in others if frame[c].astype(str).nunique(dropna=False) > 1]
-    groups = [c for c in others if GROUP_NAMES.fullmatch(c)]
+    levels = {c: _levels(frame[c]).max() + 1 for c in others}
+    groups = [c for c in others if GROUP_NAMES.fullmatch(c) and levels[c] > 1]
+    others = [c for c in others if 1 < levels[c] <= len(frame) / MIN_REPLICATES]
     known = frame[np.isfinite(frame[error])]
     for _ in range(2):  # a large effect can hide a smaller one at first
         for column in others:
@@ -193,12 +194,17 @@ def _find_groups(frame: pd.DataFrame, axes: list[str], error: str, replicate: li
     return groups
 
 
+def _levels(column: pd.Series) -> np.ndarray:
+    """A number for each distinct value. Cells may hold anything, such as lists."""
+    return pd.factorize(column.astype(str) if column.dtype == object else column, use_na_sentinel=False)[0]
+
+
 def _splits(frame: pd.DataFrame, keys: list[str], column: str, error: str) -> bool:
     """Whether the column divides cells into sets of replicates whose errors differ, by an F test on ranks."""
     cells = frame.groupby(keys, dropna=False, observed=True)
     cell = cells.ngroup()
     ranks = cells[error].rank(pct=True)
-    parts = ranks.groupby([cell, frame[column].astype(str)], dropna=False)
+    parts = ranks.groupby([cell, _levels(frame[column])], dropna=False)
     extra, left = parts.ngroups - cells.ngroups, len(frame) - parts.ngroups
     if (
         not extra or (parts.size() >= MIN_REPLICATES).mean() < 0.9
