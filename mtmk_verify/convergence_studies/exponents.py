@@ -103,7 +103,9 @@ class LogMeans:
         """
         if self.shared:
             packed = np.ascontiguousarray(np.packbits(self.present, axis=0).T)
-            _, group, sizes = np.unique(packed.view(f"V{packed.shape[1]}"), return_inverse=True, return_counts=True)
+            _, group, sizes = np.unique(
+                packed.view(f"V{packed.shape[1]}"), return_inverse=True, return_counts=True
+            )
             shares = np.bincount(group.ravel(), (weights @ self.influence) ** 2) + 1e-100
         else:
             shares, sizes = weights**2 * np.sum(self.influence**2, axis=1) + 1e-100, self.present.sum(axis=1)

@@ -1,5 +1,6 @@
 import json
 import sys
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -145,3 +146,9 @@ def test_a_failure_is_named_and_tried_again(tmp_path, answer, message):
 def test_bad_declarations_are_refused(changes, message):
     with pytest.raises(InputError, match=message):
         experiment("bad", **{"rate": "1/n", "sweeps": N} | changes)(lambda rng, n, p=None: 1.0)
+
+
+@pytest.mark.parametrize("name", ["rate_ridge", "rate_lasso"])
+def test_the_examples_run(name, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    assert estimate_study(Path(__file__).parents[2] / "examples" / f"{name}.py").seconds > 0

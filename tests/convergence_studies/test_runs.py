@@ -126,6 +126,12 @@ def test_a_study_of_format_version_1_resumes(tmp_path):
     assert len(errors) == 9 and errors[:8] == [json.loads(line)["result"]["error"] for line in kept]
 
 
+def test_a_stored_experiment_of_format_version_2_opens_whole():
+    results = load_study(Path(__file__).parents[1] / "stored" / "v2" / "study")
+    assert len(results.fits) == 18 and not results.missing and results.curves[0].group == {"law": "normal"}
+    assert results.curves[0].exponent.value == pytest.approx(-0.97390527)
+
+
 def test_a_wrong_solver_is_shown_and_never_dropped(tmp_path):
     run = CliRunner().invoke(
         app, ["study", str(own_study(tmp_path, "wrong")), "--out", str(tmp_path / "out"), "--workers", "1"]
