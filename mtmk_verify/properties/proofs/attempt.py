@@ -1,19 +1,194 @@
-"""From a claim to an attempt at its proof."""
+"""From a claim to an attempt at its proof: trace every path, and prove every goal of each."""
 
+import dataclasses
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from mtmk_verify.properties.arguments import describe, encode
 from mtmk_verify.properties.claims import Claim
+from mtmk_verify.properties.interpreter import Unsupported
+from mtmk_verify.properties.proofs import candidates, text
+from mtmk_verify.properties.proofs.logic import effort
+from mtmk_verify.properties.proofs.logic.formulas import truth
+from mtmk_verify.properties.proofs.logic.problems import Proof
+from mtmk_verify.properties.proofs.logic.prover import Prover
+from mtmk_verify.properties.proofs.logic.terms import inside
 from mtmk_verify.properties.proofs.record import Attempt
+from mtmk_verify.properties.proofs.tracing.paths import Excluded, Goal, Path, Plan, Restart, following
+from mtmk_verify.properties.proofs.tracing.tracer import Tracer
+
+# Units of work: for the first plan, for each later one, for tracing one path, and more for each step that is given.
+FIRST_PLAN, LATER_PLAN, TRACING, STEP = 8_000_000, 1_500_000, 1_000_000, 500_000
+MOST_PATHS, MOST_STEPS, MOST_CANDIDATES = 600, 60, 3
+TRUSTS = {
+    "algebra": "normal forms",
+    "intervals": "Arb",
+    "subdivision": "Arb",
+    "z3": "Z3",
+    "gram": "the Gram reduction",
+    "sums": "the reduction of sums",
+    "spectral": "the spectral reduction",
+    "calculus": "rules of calculus",
+    "sympy": "SymPy's simplification",
+}
+_HEADINGS = {"statement": "Goal", "step": "Step", "premise": "Hypothesis of a lemma", "definedness": "Defined"}
+
+
+@dataclass
+class _Run:
+    """One plan, followed along every path."""
+
+    claim: Claim
+    plan: Plan
+    using: tuple[Claim, ...]  # the claims whose proofs wait for this one
+    prover: Prover = field(default_factory=Prover)
+    steps: list[str] = field(default_factory=list)
+    trusts: list[str] = field(default_factory=list)
+    lemmas: dict[int, bool] = field(default_factory=dict)
+    stage: str = "tracing"
+    every_size: bool = True
+    traced: bool = False
+
+    def attempt(self) -> Attempt:
+        try:
+            with effort.workspace(FIRST_PLAN if self.plan.sizes == self.plan.constants == "any" else LATER_PLAN):
+                while True:
+                    try:
+                        return self._follow_paths()
+                    except Restart:
+                        self.steps, self.trusts, self.every_size = [], [], True
+        except effort.Exhausted:
+            return Attempt(failure=f"The limit on work was reached at {self.stage}.")
+        except Unsupported as error:
+            return Attempt(failure=f"It cannot be traced: {error}.")
+        except Exception as error:
+            return Attempt(failure=f"It cannot be traced: {type(error).__name__}: {error}.")
+
+    def _follow_paths(self) -> Attempt:
+        script: list[int] | None = []
+        stated = False
+        for count in range(1, MOST_PATHS + 1):
+            assert script is not None
+            with following(self.plan, self.prover, script) as path:
+                self._trace(path)
+                for goal in path.goals:
+                    if (proof := self._prove(goal)) is None:
+                        return self._failure(path, goal)
+                    self._record(goal, proof)
+            stated |= any(goal.role == "statement" for goal in path.goals)
+            self.trusts += [TRUSTS.get(name, name) for name in path.trusts]
+            if (script := path.next_script()) is None:
+                return self._success(count) if stated else Attempt(failure="No input meets its hypotheses.")
+        raise Unsupported("it has too many branches")
+
+    def _trace(self, path: Path) -> None:
+        self.stage = "tracing"
+        try:
+            if self.claim.symbolic:
+                from mtmk_verify.properties.proofs.tracing.expressions import trace
+
+                trace(self.claim)
+            elif (drawer := effort.within(TRACING, Tracer(self._lemma).run, self.claim)) is None:
+                raise effort.Exhausted
+            else:
+                self.every_size &= not drawer.explicit and not self._caps_a_size(path)
+            self.traced = True
+        except Excluded:
+            pass
+        except (Exception, Unsupported):
+            if not path.choices or not path.holds(truth(False)):  # no input takes this branch
+                raise
+
+    def _caps_a_size(self, path: Path) -> bool:
+        """Whether a hypothesis speaks of sizes alone, and does not just ask for large ones."""
+        for formula in path.context.hypotheses:
+            symbols = [atom.args[0] for atom in inside(formula, binders=True) if atom.kind == "var"]
+            if symbols and all(symbol.name in self.plan.axes for symbol in symbols):
+                if formula.kind == "eq" or any(c < 0 for p in formula.args[:1] for m, c in getattr(p, "items", [((1,), -1)]) if m):
+                    return True
+        return False
+
+    def _prove(self, goal: Goal) -> Proof | None:
+        self.stage = f"`{goal.line}`"
+        self.prover.models.clear()
+        return self.prover.prove(goal.context, goal.formula)
+
+    def _lemma(self, claim: Claim) -> bool:
+        if id(claim) not in self.lemmas:
+            if any(claim is other for other in (self.claim, *self.using)):
+                raise Unsupported(f"the claim {claim.id} uses itself")
+            for loose in True, False:
+                if (found := _Run(claim, Plan(loose=loose), (self.claim, *self.using)).attempt()).proved:
+                    break
+            else:
+                raise Unsupported(f"the claim {claim.id}, which it uses, is not proved for all sizes")
+            self.lemmas[id(claim)] = loose
+            self.cited = found.trusts
+        self.trusts += self.cited
+        return self.lemmas[id(claim)]
+
+    def _record(self, goal: Goal, proof: Proof) -> None:
+        self.trusts += [TRUSTS[step.rule] for step in proof if step.rule in TRUSTS]
+        if goal.role == "definedness":
+            self.steps.append(f"Defined: {goal.what}{f', in `{goal.line}`' * bool(goal.line)}.")
+        else:
+            sentences = dict.fromkeys(map(text.sentence, proof))
+            self.steps.append(" ".join([f"{_HEADINGS[goal.role]} `{goal.line}`:", *sentences] if proof else [f"{_HEADINGS[goal.role]} `{goal.line}`: it is already known."]))
+
+    def _success(self, paths: int) -> Attempt:
+        plan, scope = self.plan, []
+        sized = bool(plan.axes or plan.lengths)
+        every_size = self.every_size and sized and plan.sizes == plan.constants == "any"
+        if sized:
+            scope.append("Arrays may have any size." if every_size else "Arrays have the sizes that are drawn.")
+        if paths > 1:
+            scope.append(f"Its branches and choices make {paths} cases, and each is proved.")
+        steps = list(dict.fromkeys(scope + self.steps))
+        if len(steps) > MOST_STEPS:
+            steps[MOST_STEPS:] = [f"The {len(steps) - MOST_STEPS} other steps are of the same kinds."]
+        return Attempt(proved=True, every_size=every_size, steps=tuple(steps), trusts=tuple(sorted(set(self.trusts))))
+
+    def _failure(self, path: Path, goal: Goal) -> Attempt:
+        found = (candidates.inputs_at(path, model) for model in [*reversed(self.prover.models), {}][:8])
+        points = {repr(point): point for point in found if point is not None}
+        if goal.role != "definedness":
+            failure = f"No rule proves the {_HEADINGS[goal.role].lower()} `{goal.line}`."
+        else:
+            failure = f"It may be undefined: nothing shows that {goal.what}{f', in `{goal.line}`' * bool(goal.line)}."
+            if points:
+                failure += f" See {_written(next(iter(points.values())))}."
+        return Attempt(
+            failure=failure,
+            steps=tuple(dict.fromkeys(self.steps))[:MOST_STEPS],
+            candidates=tuple(points.values())[:MOST_CANDIDATES],
+        )
+
+
+def _written(point: dict[str, Any]) -> str:
+    return ", ".join(f"{name} = {describe(encode(x))}" for name, x in point.items())
+
+
+def _later_plans(first: Plan, traced: bool) -> Iterator[Plan]:
+    """Plans that use more and more of what is known about sizes."""
+    if traced and (first.axes or first.lengths):
+        yield Plan("range", "range")
+    if first.axes and first.lengths:
+        yield Plan("range", "each")
+    if first.axes or first.lengths:
+        yield Plan("each", "each")
 
 
 def prove(claim: Claim) -> Attempt:
     """Try to prove `claim`. Whatever goes wrong is reported in the attempt, and never raised."""
-    if not claim.symbolic:
-        return Attempt(failure="Only statements in SymPy can be proved.")
-    from mtmk_verify.properties.proofs import symbolic
-
-    try:
-        if all(map(symbolic.closes, symbolic.goals(claim))):
-            steps = ("SymPy closes it for all values of its symbols.",)
-            return Attempt(proved=True, steps=steps, trusts=("SymPy",))
-    except Exception as error:
-        return Attempt(failure=f"{type(error).__name__}: {error}")
-    return Attempt(failure="SymPy could not close it.")
+    if claim.body is None:
+        return Attempt(failure="It has no body.")
+    first = _Run(claim, Plan(), ())
+    attempts = [first.attempt()]
+    for plan in _later_plans(first.plan, first.traced):
+        if not attempts[-1].proved:
+            attempts.append(_Run(claim, plan, ()).attempt())
+    if attempts[-1].proved:
+        return attempts[-1]
+    undefined = attempts[-1].candidates and attempts[-1].failure.startswith("It may be undefined")
+    return attempts[-1] if undefined else dataclasses.replace(attempts[0], candidates=attempts[-1].candidates)

@@ -7,11 +7,11 @@ from flint import arb, fmpq
 
 from mtmk_verify.properties.proofs.logic import functions
 from mtmk_verify.properties.proofs.logic.binders import Substitution
-from mtmk_verify.properties.proofs.logic.effort import remembered, serial
+from mtmk_verify.properties.proofs.logic.effort import serial
 from mtmk_verify.properties.proofs.logic.factors import base, is_zero, stripped
 from mtmk_verify.properties.proofs.logic.formulas import eq, ge, gt, ne, relation
 from mtmk_verify.properties.proofs.logic.problems import Context, Proof, Show, Step, show_all, slots
-from mtmk_verify.properties.proofs.logic.ranges import Bounds, Range, assuming, known
+from mtmk_verify.properties.proofs.logic.ranges import Bounds, Range, assuming, known, unconditional
 from mtmk_verify.properties.proofs.logic.terms import (
     ONE,
     ZERO,
@@ -41,7 +41,7 @@ def leaves(*roots: Node | Term) -> list[Node]:
     return [atom for atom in inside(*roots) if atom.kind in LEAVES]
 
 
-@remembered
+@unconditional
 def derivative(p: Term, x: Node) -> Term:
     parts = []
     for m, c in p.items:
@@ -70,7 +70,7 @@ def _slope(atom: Node, x: Node) -> Term:
     return outer[atom.kind]() * derivative(u, x)
 
 
-@remembered
+@unconditional
 def smoothness(p: Term, x: Node) -> list[Node]:
     """What makes p smooth in x. Each condition speaks only of terms that the earlier ones make smooth."""
     conditions = []
@@ -135,27 +135,18 @@ def probe(hypotheses: Sequence[Node], goal: Node) -> Mapping[Node, Range] | None
     return None
 
 
-def variants(p: Term, x: Node, strict: bool, context: Context, show: Show) -> Iterator[tuple[Term, Proof]]:
-    """Terms whose sign decides that of p, and from which differentiating removes a function."""
-
-    def sign(q: Term) -> tuple[int, Proof]:
-        for s in 1, -1:
-            if known(q * s).positive:
-                return s, []
-        return 0, []
-
+def variants(p: Term, x: Node, strict: bool) -> Iterator[tuple[Term, Proof]]:
+    """Terms whose sign decides that of p, first those from which differentiating removes a function."""
     core = stripped(p, strict)
     for atom in core.atoms:
         if atom.kind in ("log", "atan", "erfc") and x in inside(atom) and (line := linear(core, atom)):
-            if x in inside(line[0]) and (found := sign(line[0]))[0]:
-                yield core * functions.inverse(line[0] * found[0]), found[1]
+            if x in inside(line[0]) and (span := known(line[0])).sign and span.excludes_zero:
+                yield core * functions.inverse(line[0] * span.sign), []
                 break
     plus = Term({m: c for m, c in core.items if known(Term({m: c})).nonnegative})
-    if any(atom.kind == "exp" and x in inside(atom) and not linear(atom.args[0], x) for atom in core.atoms) or any(
-        atom.kind == "exp" and len(leaves(atom)) > 1 for atom in core.atoms
-    ):
-        if known(plus).positive and known(plus - core).positive:
-            yield functions.log(plus) - functions.log(plus - core), [Step("calculus", "Take logarithms.")]
+    arguments = [atom.args[0] for atom in core.atoms if atom.kind == "exp" and x in inside(atom)]
+    if any(u != term(x) for u in arguments) and known(plus).positive and known(plus - core).positive:
+        yield functions.log(plus) - functions.log(plus - core), [Step("calculus", "Take logarithms.")]
     yield p, []
     yield core, []
 
@@ -168,7 +159,7 @@ def monotone(context: Context, goal: Node, show: Show, direct: Show) -> Proof | 
     moves = [(x, a) for x in leaves(p) for a in anchors(p, x, ground)]
     for x, anchor in sorted(moves, key=lambda move: (move[1].is_number, _tangle(p, move[0]))):
         tried = set()
-        for q, preface in variants(p, x, strict, context, direct):
+        for q, preface in variants(p, x, strict):
             if q not in tried and (proof := _from_anchor(context, q, strict, x, anchor, show, direct)):
                 return preface + proof
             tried.add(q)
@@ -184,31 +175,31 @@ def _from_anchor(
 ) -> Proof | None:
     """t runs between the anchor and x. Whatever is linear in x, and true at both, is true of t."""
     name = x.args[0].name.partition("#")[0] if x.kind == "var" and len(x.args) == 1 else "t"
-    stated = [ge(term(x), end) for end in ends(x)[:1] if known(term(x) - end).nonnegative or x.kind == "var"]
-    stated = [h for h in _range_of(x) + list(context.hypotheses) if x in inside(h)]
-    convex = [h for h in stated if h.kind in ("ge", "gt") and not slots(h) and linear(h.args[0], x)]
-    kept = [h for h in convex if direct(context, Substitution({x: anchor}, binders=False)(h)) is not None]
+    stated = [h for h in [*_range_of(x), *context.hypotheses] if h.kind in ("ge", "gt") and not slots(h)]
+    stated = [h for h in stated if x in inside(h) and linear(h.args[0], x)]
+    stated += [ge(h.args[0]) for h in stated if h.kind == "gt"]
     t = variable(Symbol(f"{name}#{serial()}"))
-    move = Substitution({x: t}, binders=False)
+    move, start = Substitution({x: t}, binders=False), Substitution({x: anchor}, binders=False)
     try:
         g = move(p)
         slope, conditions = derivative(g, t.atoms[0]), smoothness(g, t.atoms[0])
     except NotSmooth:
         return None
-    if (value := at(p, x, anchor)) is None or not is_zero(value):
+    if (value := at(g, t.atoms[0], anchor)) is None or not is_zero(value):
         return None
-    region = Context(tuple(h for h in context.hypotheses if x not in inside(h))).given(*map(move, kept))
-    goals = [(context, ne(term(x), anchor))] if strict else []
-    goals += [(region, condition) for condition in conditions]
-    if show_all(direct, Step("calculus", ""), goals) is None:
-        return None
-    region = region.given(*conditions)
+    kept = [move(h) for h in stated if direct(context, start(h)) is not None]
+    region = Context(tuple(h for h in context.hypotheses if x not in inside(h))).given(*kept)
     sides = [s for s in (1, -1) if direct(context, ge(anchor * s, term(x) * s)) is None]
-    text = "{} vanishes at {} and does not fall away from there, by the sign of its derivative."
-    goals = [(region.given(gt(t * s, anchor * s)), relation("gt" if strict else "ge", slope * s)) for s in sides]
-    if any(_plainly_false(*goal) for goal in goals):
+    goals = [
+        (region.given(gt(t * s, anchor * s), *conditions), relation("gt" if strict else "ge", slope * s))
+        for s in sides
+    ]
+    checks = [(region.given(ge(t * s, anchor * s)), condition) for s in sides for condition in conditions]
+    checks += [(context, ne(term(x), anchor))] if strict else []
+    if any(_plainly_false(*goal) for goal in goals) or any(direct(*check) is None for check in checks):
         return None
-    return show_all(show, Step("calculus", text, (p, eq(term(x), anchor))), goals)
+    text = "{} vanishes at {} = {}, and the sign of its derivative keeps it from falling below that."
+    return show_all(show, Step("calculus", text, (p, term(x), anchor)), goals)
 
 
 def _range_of(x: Node) -> list[Node]:

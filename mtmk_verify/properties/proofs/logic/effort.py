@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 from flint import ctx
 
 PRECISION = 128  # bits, for the ends of intervals
+Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -52,16 +53,16 @@ def remaining() -> int:
     return _CURRENT.get().limit - _CURRENT.get().spent
 
 
-@contextlib.contextmanager
-def at_most(units: int) -> Iterator[None]:
-    """Leave the block, with no error, once it has done that much work."""
+def within(units: int, function: Callable[..., Result], *args: Any) -> Result | None:
+    """What the function returns, or None if that takes more work than `units`."""
     space = _CURRENT.get()
     outer, space.limit = space.limit, min(space.limit, space.spent + units)
     try:
-        yield
+        return function(*args)
     except Exhausted:
         if space.spent > outer:
             raise
+        return None
     finally:
         space.limit = outer
 

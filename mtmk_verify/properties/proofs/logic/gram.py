@@ -6,10 +6,9 @@ from fractions import Fraction
 
 from mtmk_verify.properties.proofs.logic import facts, functions
 from mtmk_verify.properties.proofs.logic.binders import opened, renamed, substitute, total
-from mtmk_verify.properties.proofs.logic.effort import remembered
 from mtmk_verify.properties.proofs.logic.formulas import both, ge
 from mtmk_verify.properties.proofs.logic.problems import Context, Form, Vector, slots
-from mtmk_verify.properties.proofs.logic.ranges import known
+from mtmk_verify.properties.proofs.logic.ranges import known, unconditional
 from mtmk_verify.properties.proofs.logic.terms import (
     ONE,
     Node,
@@ -29,12 +28,12 @@ def sums_in(*roots: Node | Term) -> set[Node]:
     return {atom for atom in inside(*roots) if atom.kind == "sum"}
 
 
-@remembered
+@unconditional
 def inner(u: Vector, v: Vector) -> Term:
     return total(u.entry * v.entry, u.lanes)
 
 
-@remembered
+@unconditional
 def halves(atom: Node) -> list[Vector]:
     """The arrays u for which this sum is ⟨u, v⟩."""
     body, indices = opened(atom)
@@ -127,7 +126,7 @@ def _triangle(u: Vector, v: Vector, family: Sequence[Vector], roots: set[Node]) 
                 yield ge(a + b, c)
 
 
-@remembered
+@unconditional
 def _bilinear(form: Form, u: Vector, v: Vector, lane: Node) -> Term:
     row, column = (index(size_of(lane), "point") for _ in range(2))
     left, right = renamed(u.entry, {lane: row}), renamed(v.entry, {lane: column})

@@ -7,7 +7,7 @@ from typing import Any
 
 from mtmk_verify.properties.proofs.logic import calculus, facts, functions, gram, smt, subdivision, sums
 from mtmk_verify.properties.proofs.logic.binders import Substitution, renamed
-from mtmk_verify.properties.proofs.logic.effort import at_most
+from mtmk_verify.properties.proofs.logic.effort import within
 from mtmk_verify.properties.proofs.logic.factors import is_zero, stripped
 from mtmk_verify.properties.proofs.logic.formulas import both, conjuncts, eq, ge, gt, negation, relation
 from mtmk_verify.properties.proofs.logic.problems import Context, Proof, Show, Step, show_all, slots
@@ -136,10 +136,9 @@ class Prover:
                     raise Disproved
             if calculus.is_transcendental(goal):
                 yield calculus.tangent(context, goal, direct)
-                with at_most(MONOTONE):
-                    yield calculus.monotone(context, goal, deeper, direct)
-            with at_most(BOXES if depth >= DEPTH - 2 else BOXES // 10):
-                yield subdivision.subdivide(context, goal, direct, self.models)
+                yield within(MONOTONE, calculus.monotone, context, goal, deeper, direct)
+            boxes = BOXES if depth >= DEPTH - 2 else BOXES // 10
+            yield within(boxes, subdivision.subdivide, context, goal, direct, self.models)
 
     def _by_z3(self, context: Context, goal: Node, limit: int, depth: int) -> Proof | None:
         given = [negation(goal), *context.hypotheses]

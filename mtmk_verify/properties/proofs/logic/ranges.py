@@ -4,11 +4,11 @@ import contextlib
 import functools
 from collections.abc import Iterable, Iterator, Mapping
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from flint import arb
 
-from mtmk_verify.properties.proofs.logic.effort import spend
+from mtmk_verify.properties.proofs.logic.effort import Function, remembered, spend
 from mtmk_verify.properties.proofs.logic.terms import (
     Exponent,
     Monomial,
@@ -260,6 +260,17 @@ def assuming(hypotheses: Iterable[Node]) -> Iterator[Bounds]:
         yield _KNOWN.get()
     finally:
         _KNOWN.reset(token)
+
+
+def unconditional(function: Function) -> Function:
+    """Run a function of terms under no hypotheses, so that its result may be cached."""
+
+    @functools.wraps(function)
+    def run(*args: Any) -> Any:
+        with assuming(()):
+            return function(*args)
+
+    return cast(Function, remembered(run))
 
 
 def known(p: Term) -> Range:
