@@ -76,7 +76,8 @@ def summed_facts(ground: Sequence[Node]) -> Iterator[Node]:
             gaps += [f.args[0] for f in facts.bounds(body) if f.kind in ("ge", "gt")]
         weights = [ONE, *(w for w in found if w.atom and known(w).nonnegative)]
         for gap, weight in itertools.product(dict.fromkeys(gaps), weights):
-            if present.issuperset(a for a in (value := total(gap * weight, lanes)).atoms if a.kind == "sum"):
+            value = total(gap * weight, lanes)
+            if present.issuperset(atom for atom in value.atoms if atom.kind == "sum"):
                 yield ge(value)
 
 

@@ -215,7 +215,8 @@ class Tracer(Interpreter):
 
     def operate(self, name: str, *operands: Any) -> Any:
         spend(10)
-        if (result := self.overloaded(name, *operands)) is not NotImplemented:
+        ours = any(isinstance(x, Value) for x in operands)
+        if not ours and (result := self.overloaded(name, *operands)) is not NotImplemented:
             return result
         plain = name[1:] if name.startswith("i") and name != "invert" else name
         if any(isinstance(x, list | tuple) for x in operands) and plain == "mul":
