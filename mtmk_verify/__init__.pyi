@@ -41,6 +41,9 @@ from .properties.matrices import pinv as pinv
 from .properties.probability import binomial_pmf as binomial_pmf
 from .properties.probability import simulate as simulate
 from .properties.probability import tail as tail
+from .properties.proofs.hints import cite as cite
+from .properties.proofs.hints import step as step
+from .properties.proofs.hints import use as use
 from .properties.testing import as_tests as as_tests
 from .properties.verdicts import Result as Result
 from .properties.verdicts import check as check

@@ -15,6 +15,7 @@ PROBLEM: dict[str, Any] = {
     "Q": some.psd_matrices(P),
     "beta": some.factors(P, 1).map(np.ravel),
 }
+FROM_THRESHOLD = "Q is positive semi-definite, and λ = multiple · 2|β|∞."
 ONLY_ZERO = r"f(w) > f(0) \text{ for all } w \ne 0"
 
 
@@ -32,19 +33,32 @@ def gain_and_cost(Q: np.ndarray, beta: np.ndarray, lam: float, w: np.ndarray) ->
 
 @mv.claim(
     "kos.L1",
-    hypotheses="Q is positive semi-definite, and λ = multiple · 2|β|∞.",
+    hypotheses=FROM_THRESHOLD,
     statement=r"\lambda \ge 2 \|\beta\|_\infty \implies f(0) \le f(w) \text{ for all } w \in [-1,1]^p",
+    expected="proved",
     sharp=1.0,
-    multiple=st.floats(1, 4),
+    multiple=st.floats(min_value=1),
     w=some.arrays(P),
     **PROBLEM,
 )
-def zero_minimises(
-    Q: np.ndarray, beta: np.ndarray, multiple: float, w: np.ndarray
-) -> tuple[mv.Comparison, ...]:
-    """From λ = 2|β|∞ on, zero minimises the lasso step, and our solver returns it."""
-    lam = multiple * 2 * np.max(abs(beta))
-    return mv.eq(minimiser(Q, beta, lam), 0), mv.leq(*gain_and_cost(Q, beta, lam, w))
+def zero_minimises(Q: np.ndarray, beta: np.ndarray, multiple: float, w: np.ndarray) -> mv.Comparison:
+    """From λ = 2|β|∞ on, zero minimises the lasso step."""
+    mv.step(mv.geq(w @ Q @ w, 0), mv.leq(beta @ w, np.max(abs(beta)) * np.sum(abs(w))))
+    return mv.leq(*gain_and_cost(Q, beta, multiple * 2 * np.max(abs(beta)), w))
+
+
+@mv.claim(
+    "kos.L1.solver",
+    hypotheses=FROM_THRESHOLD,
+    statement=r"\lambda \ge 2 \|\beta\|_\infty \implies \hat w = 0",
+    rests_on=["kos.L1"],
+    effort=0.3,
+    multiple=st.floats(1, 4),
+    **PROBLEM,
+)
+def solver_returns_zero(Q: np.ndarray, beta: np.ndarray, multiple: float) -> mv.Comparison:
+    """From λ = 2|β|∞ on, our solver returns zero."""
+    return mv.eq(minimiser(Q, beta, multiple * 2 * np.max(abs(beta))), 0)
 
 
 @mv.claim(
@@ -97,4 +111,5 @@ def unique(Q: np.ndarray, beta: np.ndarray, multiple: float, w: np.ndarray) -> m
 def unique_repaired(Q: np.ndarray, beta: np.ndarray, excess: float, w: np.ndarray) -> mv.Comparison:
     """Strictly above the threshold, zero is the only minimiser."""
     mv.assume(np.any(w != 0))
+    mv.step(mv.geq(w @ Q @ w, 0), mv.leq(beta @ w, np.max(abs(beta)) * np.sum(abs(w))), mv.gt(np.sum(abs(w)), 0))
     return mv.lt(*gain_and_cost(Q, beta, 2 * np.max(abs(beta)) + excess, w))

@@ -1,4 +1,4 @@
-"""Lemma 3: bounds on the norm of the ridge solution f̂, checked on what our solver returns."""
+"""Lemma 3: bounds on the norm of the ridge solution f̂, and on what our solver returns for it."""
 
 from typing import Any
 
@@ -13,12 +13,13 @@ from mtmk_verify.properties.kos.models.setting import (
 )
 from mtmk_verify.solver import kos
 
+GAMMAS = some.scales(1e-6, 1e4)
 FIT: dict[str, Any] = {
     "source": "Lemma 3",
     "hypotheses": "Any kernel, given by its features Φ(x_i), with κ their largest norm; both classes; γ > 0.",
     "features": some.factors(ROWS, st.integers(1, 3)),
     "y": some.labels(ROWS),
-    "gamma": some.scales(1e-6, 1e4),
+    "gamma": GAMMAS,
     "effort": 0.6,
 }
 
@@ -41,31 +42,88 @@ def kappa_of(features: np.ndarray) -> float:
     return np.sqrt(np.max(np.sum(features**2, axis=1)))
 
 
+def ridge_solution(features: np.ndarray, y: np.ndarray, gamma: float) -> tuple[Any, Any, Any]:
+    """f̂, the centred features and the scores z = Yθ̂. f̂ minimises mean (z_i − ⟨Φ(x_i) − Φ̄, f⟩)² + γ|f|²."""
+    (n, rank), share = features.shape, np.mean(y > 0)
+    mv.assume(0 < share < 1)
+    centred, z = features - np.mean(features, axis=0), np.where(y > 0, *theta(share))
+    f = mv.linsolve(centred.T @ centred + n * gamma * np.eye(rank), centred.T @ z)
+    return f, centred, z
+
+
+@mv.claim(
+    "kos.L3.ridge",
+    source="Proof of Lemma 3",
+    hypotheses="X is any matrix, z is any vector, and f = (X'X + nγI)⁻¹X'z.",
+    statement=r"\|f\|^2 \le \frac{\|z\|^2}{4 n \gamma}, \quad \|f\|^2 \le \frac{\|z\|^2 \|X\|_F^2}{n^2 \gamma^2}",
+    expected="proved",
+    sharp=1.0,
+    effort=0.3,
+    X=some.factors(ROWS, st.integers(1, 3)),
+    z=some.arrays(ROWS),
+    gamma=GAMMAS,
+)
+def ridge(X: np.ndarray, z: np.ndarray, gamma: float) -> list[mv.Comparison]:
+    """Two bounds on the solution of any ridge regression."""
+    n, rank = X.shape
+    f = mv.linsolve(X.T @ X + n * gamma * np.eye(rank), X.T @ z)
+    mv.step(mv.leq(mv.norm(X @ f), mv.norm(X) * mv.norm(f)))
+    return [
+        mv.leq(np.sum(f**2), np.mean(z**2) / (4 * gamma)),
+        mv.leq(np.sum(f**2), np.mean(z**2) * np.sum(X**2) / (n * gamma**2)),
+    ]
+
+
 @mv.claim(
     "kos.L3",
     statement=r"\|\hat f\|_H \le 1/\sqrt{\gamma}",
-    rests_on=["kos.L7.moments"],
+    expected="proved",
+    rests_on=["kos.L3.ridge", "kos.L7.moments"],
+    sharp=0.5,
+    **FIT,
+)
+def root_gamma(features: np.ndarray, y: np.ndarray, gamma: float) -> mv.Comparison:
+    """The norm of f̂ is at most 1/√γ."""
+    f, centred, z = ridge_solution(features, y, gamma)
+    mv.use(ridge, X=centred, z=z, gamma=gamma)
+    return mv.leq(mv.norm(f), 1 / np.sqrt(gamma))
+
+
+@mv.claim(
+    "kos.L3.kappa",
+    statement=r"\|\hat f\|_H \le 2\kappa/\gamma",
+    expected="proved",
+    rests_on=["kos.L3.ridge", "kos.L7.moments"],
+    sharp=0.5,
+    **FIT,
+)
+def two_kappa(features: np.ndarray, y: np.ndarray, gamma: float) -> mv.Comparison:
+    """The norm of f̂ is at most 2κ/γ."""
+    (f, centred, z), kappa = ridge_solution(features, y, gamma), kappa_of(features)
+    mv.step(mv.leq(np.sum(features**2), len(y) * kappa**2), mv.leq(np.sum(centred**2), np.sum(features**2)))
+    mv.use(ridge, X=centred, z=z, gamma=gamma)
+    return mv.leq(mv.norm(f), 2 * kappa / gamma)
+
+
+@mv.claim(
+    "kos.L3.solver",
+    statement=r"\|\hat f\|_H \le \min(1/\sqrt{\gamma}, 2\kappa/\gamma)",
+    rests_on=["kos.L3", "kos.L3.kappa"],
     sharp=0.5,
     copies=st.sampled_from([1, 10]),
     halvings=st.integers(0, 20),
     **FIT,
 )
-def root_gamma(
+def solver_within_bounds(
     features: np.ndarray, y: np.ndarray, gamma: float, copies: int, halvings: int
 ) -> mv.Comparison:
-    """The norm of f̂ is at most 1/√γ.
+    """What our solver returns obeys both bounds.
 
     For larger n each point comes in `copies`. For smaller γ, the features and √γ are halved together.
     """
     features, y = np.repeat(features, copies, axis=0) / 2**halvings, np.repeat(y, copies)
     gamma = gamma / 4**halvings
-    return mv.leq(fitted_norm(features, y, gamma), 1 / np.sqrt(gamma))
-
-
-@mv.claim("kos.L3.kappa", statement=r"\|\hat f\|_H \le 2\kappa/\gamma", rests_on=["kos.L2"], sharp=0.5, **FIT)
-def two_kappa(features: np.ndarray, y: np.ndarray, gamma: float) -> mv.Comparison:
-    """The norm of f̂ is at most 2κ/γ."""
-    return mv.leq(fitted_norm(features, y, gamma), 2 * kappa_of(features) / gamma)
+    return mv.leq(fitted_norm(features, y, gamma), min(1 / np.sqrt(gamma), 2 * kappa_of(features) / gamma))
 
 
 @mv.claim(

@@ -99,4 +99,5 @@ def hoeffding(n: int, pi: float, tau: float, x: np.ndarray, f: float, beta: floa
 def loss_range(pi: float, tau: float, f: float, beta: float) -> list[mv.Comparison]:
     """The loss is at most 4B²."""
     B = radius(pi, tau)
+    mv.step([mv.leq(abs(score), B - tau) for score in theta(pi)])
     return [mv.leq((score - beta * B - f * tau) ** 2, 4 * B**2) for score in theta(pi)]

@@ -136,12 +136,41 @@ def with_minimum(f: Functions) -> mv.Comparison:
     return _lemma(f, min(_constants(f)))
 
 
+_T, _DIMENSION = some.size("T", 1, 2), some.size("dimension", 1, 2)
+
+
+@mv.claim(
+    "mtmk.A1.repaired",
+    source="Lemma A.1",
+    hypotheses="f_t = Σ_m f_mt. Functions are written as vectors, whose length is their norm in L2. `inside` "
+    "holds the f_mt with m in I_0, and `outside` the others. κ and ρ ≤ 1 are any numbers that meet the "
+    "inequalities which define κ(I_0) and ρ(I_0) at these functions, and c(I_0) = (1 − ρ²) κ.",
+    statement=_statement("c(I_0)"),
+    note="κ(I_0) and ρ(I_0) meet those inequalities at all functions. mtmk.A1.computed computes them.",
+    expected="proved",
+    rests_on=["mtmk.A1.task"],
+    sharp=1.0,
+    inside=some.arrays((_T, st.integers(1, 2), _DIMENSION)),
+    outside=some.arrays((_T, st.integers(1, 2), _DIMENSION)),
+    kappa=st.floats(0, 1),
+    rho=st.floats(0, 1),
+)
+def union(inside: np.ndarray, outside: np.ndarray, kappa: float, rho: float) -> mv.Comparison:
+    """The incoherence bound, with the constant of the union of the active sets."""
+    f_I, f_J, parts = np.sum(inside, axis=1), np.sum(outside, axis=1), np.sum(inside**2, axis=(1, 2))
+    active, others, wholes = (np.sum(f**2, axis=1) for f in (f_I, f_J, f_I + f_J))
+    mv.assume(active >= kappa * parts)
+    mv.assume(abs(np.sum(f_I * f_J, axis=1)) <= rho * np.sqrt(active) * np.sqrt(others))
+    mv.step(mv.geq(wholes, (1 - rho**2) * active))
+    return mv.geq(np.sum(wholes), (1 - rho**2) * kappa * np.sum(parts))
+
+
 def repaired(f: Functions) -> mv.Comparison:
     return _lemma(f, f.of(f.union).constant)
 
 
 for _id, _title, _functions, _effort in [
-    ("mtmk.A1.repaired", "with the constant of the union of the active sets", functions(), 1.0),
+    ("mtmk.A1.computed", "with the union's κ and ρ computed from the spaces", functions(), 0.5),
     ("mtmk.A1.min.repaired", "with the union's constant in place of the minimum", functions(), 0.3),
     ("mtmk.A1.supported.repaired", "with the union's constant, on active kernels only", _SUPPORTED, 0.3),
 ]:

@@ -103,4 +103,6 @@ def below(block: Block, move: np.ndarray) -> mv.Comparison:
 def below_repaired(block: Block, move: np.ndarray) -> mv.Comparison:
     """Below the threshold, d = −γ minimises the block's model."""
     mv.assume(block.radicand <= block.lambda2**2)
+    F, v = block.factor, block.u + block.h * block.gamma
+    mv.step(mv.leq((F.T @ v) @ (F.T @ move), block.lambda2 * mv.norm(F.T @ move)))
     return mv.leq(block.model(-block.gamma), block.model(move - block.gamma))

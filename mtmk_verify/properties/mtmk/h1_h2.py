@@ -22,9 +22,28 @@ _EMPIRICAL = r"\lambda_1 \|f\|_n + \lambda_2 \|f\|_H"
 _POPULATION = r"\big(\lambda_1 \|f\|_{L_2} + \lambda_2 \|f\|_H\big)"
 
 
+@mv.claim(
+    "mtmk.H1.norms",
+    source="Equations (H.1) and (H.2)",
+    hypotheses="In each task |e² − a²| ≤ (a + b)²/8, where e = |f|_n, a = |f|_L2 and b = √λ |f|_H.",
+    statement=r"\big|\|e\| - \|a\|\big| \le (\|a\| + \|b\|) / \sqrt{8}",
+    expected="proved",
+    sharp=1.0,
+    effort=0.3,
+    **dict.fromkeys(["empirical", "l2", "rkhs"], _NORMS["l2"]),
+)
+def norms(empirical: np.ndarray, l2: np.ndarray, rkhs: np.ndarray) -> mv.Comparison:
+    """The event, which is about each task, bounds the difference of the norms over all tasks."""
+    mv.assume(np.abs(empirical**2 - l2**2) <= (l2 + rkhs) ** 2 / 8)
+    mv.step(mv.leq(empirical**2, l2**2 + (l2 + rkhs) ** 2 / 8), mv.geq(empirical**2, l2**2 - (l2 + rkhs) ** 2 / 8))
+    return mv.leq(abs(mv.norm(empirical) - mv.norm(l2)), (mv.norm(l2) + mv.norm(rkhs)) / np.sqrt(8))
+
+
 def penalties(empirical: np.ndarray, l2: np.ndarray, slack: np.ndarray) -> tuple[float, float]:
     """The empirical and the population penalty, over λ1."""
     rkhs = np.maximum(np.sqrt(8 * np.abs(empirical**2 - l2**2)) - l2, 0) + slack
+    mv.step(mv.leq(np.abs(empirical**2 - l2**2), (l2 + rkhs) ** 2 / 8))
+    mv.use(norms, empirical=empirical, l2=l2, rkhs=rkhs)
     return mv.norm(empirical) + mv.norm(rkhs), mv.norm(l2) + mv.norm(rkhs)
 
 

@@ -19,7 +19,7 @@ from mtmk_verify.properties.proofs.tracing.paths import Excluded, Goal, Path, Pl
 from mtmk_verify.properties.proofs.tracing.tracer import Tracer
 
 # Units of work: for the first plan, for each later one, for tracing one path, and more for each step that is given.
-FIRST_PLAN, LATER_PLAN, TRACING, STEP = 8_000_000, 1_500_000, 1_000_000, 500_000
+FIRST_PLAN, LATER_PLAN, TRACING = 3_000_000, 1_000_000, 1_000_000
 MOST_PATHS, MOST_STEPS, MOST_CANDIDATES = 600, 60, 3
 TRUSTS = {
     "algebra": "normal forms",
@@ -74,7 +74,10 @@ class _Run:
                 self._trace(path)
                 for goal in path.goals:
                     if (proof := self._prove(goal)) is None:
-                        return self._failure(path, goal)
+                        failure = self._failure(path, goal)
+                        if not (path.choices and self.prover.holds(goal.context, truth(False))):
+                            return failure
+                        break  # no input takes this branch
                     self._record(goal, proof)
             stated |= any(goal.role == "statement" for goal in path.goals)
             self.trusts += [TRUSTS.get(name, name) for name in path.trusts]

@@ -126,12 +126,16 @@ def _bind(kind: str, body: Term, indices: tuple[Node, ...]) -> Node:
     """The binder, with the names for its indices that give the least digest."""
 
     def colour(i: Node) -> tuple[int, int]:
-        if len(indices) == 1:
-            return 0, 0
-        marks = {j: index(size_of(j), "mark", j == i) for j in indices}
-        return size_of(i).key, hash(tuple(sorted((renamed(a, marks), e) for m in body.parts for a, e in m)))
+        return size_of(i).key, hash(tuple(sorted(mark(a, e, i) for m in body.parts for a, e in m if i in a.free)))
 
-    colours = {i: colour(i) for i in indices}
+    def mark(atom: Node, e: Any, i: Node) -> int:
+        """What the atom is, where i stands in it, and the colours of the other indices there."""
+        places = [k for k, arg in enumerate(atom.args) if arg == i] if atom.kind == "var" else []
+        return hash((atom.look, e, *places, *sorted(colours.get(j, (0, j)) for j in atom.free)))
+
+    colours = dict.fromkeys(indices, (0, 0))
+    for _ in range(min(len(indices) - 1, 3)):
+        colours = {i: colour(i) for i in indices}
     classes = [[i for i in indices if colours[i] == each] for each in sorted(set(colours.values()))]
     found = []
     for order in itertools.islice(itertools.product(*map(itertools.permutations, classes)), MOST_NAMINGS):

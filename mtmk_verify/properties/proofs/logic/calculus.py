@@ -1,7 +1,8 @@
 """Derivatives: a function that is not negative at a point, and does not fall away from it, is not negative."""
 
+import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from flint import arb, fmpq
 
@@ -9,10 +10,11 @@ from mtmk_verify.properties.proofs.logic import functions
 from mtmk_verify.properties.proofs.logic.binders import Substitution
 from mtmk_verify.properties.proofs.logic.effort import serial
 from mtmk_verify.properties.proofs.logic.factors import base, is_zero, stripped
-from mtmk_verify.properties.proofs.logic.formulas import eq, ge, gt, ne, relation
+from mtmk_verify.properties.proofs.logic.formulas import both, ge, gt, ne, relation
 from mtmk_verify.properties.proofs.logic.problems import Context, Proof, Show, Step, show_all, slots
 from mtmk_verify.properties.proofs.logic.ranges import Bounds, Range, assuming, known, unconditional
 from mtmk_verify.properties.proofs.logic.terms import (
+    BINDERS,
     ONE,
     ZERO,
     Node,
@@ -135,7 +137,7 @@ def probe(hypotheses: Sequence[Node], goal: Node) -> Mapping[Node, Range] | None
     return None
 
 
-def variants(p: Term, x: Node, strict: bool) -> Iterator[tuple[Term, Proof]]:
+def variants(p: Term, x: Node, strict: bool, holds: Callable[[Node], bool]) -> Iterator[tuple[Term, Proof]]:
     """Terms whose sign decides that of p, first those from which differentiating removes a function."""
     core = stripped(p, strict)
     for atom in core.atoms:
@@ -143,10 +145,12 @@ def variants(p: Term, x: Node, strict: bool) -> Iterator[tuple[Term, Proof]]:
             if x in inside(line[0]) and (span := known(line[0])).sign and span.excludes_zero:
                 yield core * functions.inverse(line[0] * span.sign), []
                 break
-    plus = Term({m: c for m, c in core.items if known(Term({m: c})).nonnegative})
-    arguments = [atom.args[0] for atom in core.atoms if atom.kind == "exp" and x in inside(atom)]
-    if any(u != term(x) for u in arguments) and known(plus).positive and known(plus - core).positive:
-        yield functions.log(plus) - functions.log(plus - core), [Step("calculus", "Take logarithms.")]
+    groups = collect(core, lambda atom: atom.kind == "exp" and x in inside(atom) and atom.args[0] != term(x))
+    if len(groups) == 2:
+        for (m, a), (n, b) in itertools.permutations(groups.items()):
+            if known(a).sign >= 0 and known(b).sign <= 0 and holds(both(gt(a), gt(-b))):
+                ratio = monomial(m) * functions.inverse(monomial(n))
+                yield functions.log(ratio) + functions.log(a) - functions.log(-b), [Step("calculus", "Take logarithms.")]
     yield p, []
     yield core, []
 
@@ -159,7 +163,7 @@ def monotone(context: Context, goal: Node, show: Show, direct: Show) -> Proof | 
     moves = [(x, a) for x in leaves(p) for a in anchors(p, x, ground)]
     for x, anchor in sorted(moves, key=lambda move: (move[1].is_number, _tangle(p, move[0]))):
         tried = set()
-        for q, preface in variants(p, x, strict):
+        for q, preface in variants(p, x, strict, lambda condition: direct(context, condition) is not None):
             if q not in tried and (proof := _from_anchor(context, q, strict, x, anchor, show, direct)):
                 return preface + proof
             tried.add(q)
@@ -196,7 +200,7 @@ def _from_anchor(
     ]
     checks = [(region.given(ge(t * s, anchor * s)), condition) for s in sides for condition in conditions]
     checks += [(context, ne(term(x), anchor))] if strict else []
-    if any(_plainly_false(*goal) for goal in goals) or any(direct(*check) is None for check in checks):
+    if any(is_plainly_false(*goal) for goal in goals) or any(direct(*check) is None for check in checks):
         return None
     text = "{} vanishes at {} = {}, and the sign of its derivative keeps it from falling below that."
     return show_all(show, Step("calculus", text, (p, term(x), anchor)), goals)
@@ -212,9 +216,9 @@ def _range_of(x: Node) -> list[Node]:
     return found
 
 
-def _plainly_false(context: Context, goal: Node) -> bool:
+def is_plainly_false(context: Context, goal: Node) -> bool:
     with assuming(context.hypotheses):
-        return probe([h for h in context.hypotheses if not slots(h)], goal) is not None
+        return not any(atom.kind in BINDERS for atom in inside(goal)) and probe([h for h in context.hypotheses if not slots(h)], goal) is not None
 
 
 def is_transcendental(*roots: Node | Term) -> bool:

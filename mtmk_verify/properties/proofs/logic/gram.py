@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from mtmk_verify.properties.proofs.logic import facts, functions
 from mtmk_verify.properties.proofs.logic.binders import opened, renamed, substitute, total
+from mtmk_verify.properties.proofs.logic.effort import remembered
 from mtmk_verify.properties.proofs.logic.formulas import both, ge
 from mtmk_verify.properties.proofs.logic.problems import Context, Form, Vector, slots
 from mtmk_verify.properties.proofs.logic.ranges import known, unconditional
@@ -26,6 +27,18 @@ MOST_VECTORS = 10  # of one shape
 
 def sums_in(*roots: Node | Term) -> set[Node]:
     return {atom for atom in inside(*roots) if atom.kind == "sum"}
+
+
+@remembered
+def _degree(x: Node | Term) -> int:
+    """The most entries of arrays that are multiplied in one connected product. It only saves work."""
+    if isinstance(x, Term):
+        return max((sum(_degree(atom) * max(int(e), 1) for atom, e in m if atom.free) for m in x.parts), default=0)
+    return _degree(x.args[0]) if x.kind == "sum" else int(x.kind != "delta")
+
+
+def _highest(atoms: set[Node]) -> int:
+    return max(map(_degree, atoms), default=0)
 
 
 @unconditional
@@ -97,7 +110,7 @@ def inner_products(vectors: Sequence[Vector], formulas: Sequence[Node], triples:
 
     families: dict[tuple[Node, ...], list[Vector]] = {}
     for u in vectors:
-        if mentioned(u, u):
+        if (2 * _degree(u.entry) <= _highest(present) or _rooted(u.entry)) and mentioned(u, u):
             families.setdefault(u.lanes, []).append(u)
             yield ge(inner(u, u))
             if len(u.entry.parts) > 1:
@@ -139,10 +152,11 @@ def quadratic_forms(forms: Sequence[Form], vectors: Sequence[Vector], formulas: 
     if not forms:
         return
     present = sums_in(*formulas)
+    vectors = [u for u in vectors if 2 * _degree(u.entry) <= _highest(present) + 1]
     reached = present | sums_in(*(inner(u, u) for u in vectors))
     for form in forms:
         size = size_of(form.row)
-        for u in vectors:
+        for u in (u for u in vectors if 2 * _degree(u.entry) + _degree(form.entry) <= _highest(reached)):
             for lane in (i for i in u.lanes if size_of(i) == size):
                 value = _bilinear(form, u, u, lane)
                 if reached.issuperset(sums_in(value) - sums_in(*_scalars(form))) and present & sums_in(value):

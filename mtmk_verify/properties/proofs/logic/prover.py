@@ -8,7 +8,7 @@ from typing import Any
 from mtmk_verify.properties.proofs.logic import calculus, facts, functions, gram, smt, subdivision, sums
 from mtmk_verify.properties.proofs.logic.binders import Substitution, renamed
 from mtmk_verify.properties.proofs.logic.effort import within
-from mtmk_verify.properties.proofs.logic.factors import is_zero, stripped
+from mtmk_verify.properties.proofs.logic.factors import cleared, factor, is_zero, stripped
 from mtmk_verify.properties.proofs.logic.formulas import both, conjuncts, eq, ge, gt, negation, relation
 from mtmk_verify.properties.proofs.logic.problems import Context, Proof, Show, Step, show_all, slots
 from mtmk_verify.properties.proofs.logic.ranges import assuming, decided, known
@@ -20,13 +20,14 @@ from mtmk_verify.properties.proofs.logic.terms import (
     Term,
     index,
     inside,
+    linear,
     size_of,
     term,
 )
 
 DEPTH = 6  # of rules within rules
-QUICK, SLOW, LAST = 30_000, 300_000, 6_000_000  # Z3's work: on any goal, on the claim's own, on a polynomial one
-MONOTONE, BOXES = 600_000, 1_000_000  # the work of calculus on one goal
+QUICK, MEDIUM, SLOW, LAST = 30_000, 150_000, 400_000, 6_000_000  # Z3's work: on any goal, on the claim's own, on a polynomial one
+MONOTONE, BOXES, EXTREMES, TERMS = 600_000, 600_000, 800_000, 900_000  # the work of one rule on one goal
 _EXACT = "var", "group", "abs", "max", "ind", "and", "or", *RELATIONS  # Z3 is told all there is to these
 
 
@@ -38,14 +39,14 @@ def _symbols(x: Node) -> set[object]:
     return {atom.args[0] for atom in inside(x, binders=True) if atom.kind == "var"}
 
 
-def _related(formulas: Sequence[Node], goal: Node) -> tuple[Node, ...]:
+def _related(formulas: Sequence[Node], goal: Node) -> set[Node]:
     """The formulas that a chain of shared symbols ties to the goal."""
     reached, left = _symbols(goal), {formula: _symbols(formula) for formula in formulas}
     if not reached:
-        return tuple(formulas)
+        return set(formulas)
     while joined := [formula for formula, symbols in left.items() if not symbols or symbols & reached]:
         reached = reached.union(*map(left.pop, joined))
-    return tuple(formula for formula in formulas if formula not in left)
+    return set(formulas) - set(left)
 
 
 def _has(kinds: Sequence[str], *roots: Node) -> bool:
@@ -58,6 +59,7 @@ class Prover:
 
     models: list[dict[Node, Any]] = field(default_factory=list)
     _answers: dict[Any, Proof | None] = field(default_factory=dict)
+    _satisfiable: set[frozenset[Node]] = field(default_factory=set)
 
     def prove(self, context: Context, goal: Node) -> Proof | None:
         """A proof of the goal for every entry."""
@@ -91,8 +93,9 @@ class Prover:
             return [Step("algebra", "The two sides have the same normal form.")]
         if decided(goal) or (goal.kind in ("ge", "gt") and _by_signs(goal)):
             return [Step("intervals", "The ranges of its factors show {}.", (goal,))]
-        hypotheses = _related(context.hypotheses, goal)
-        context = Context(hypotheses, context.lemmas, context.forms, context.vectors)
+        related = _related(context.hypotheses + context.lemmas, goal)
+        hypotheses, lemmas = (tuple(f for f in each if f in related) for each in (context.hypotheses, context.lemmas))
+        context = Context(hypotheses, lemmas, context.forms, context.vectors)
         if _has(["sum"], goal, *hypotheses) and depth > 0:
             for change in sums.rename_vectors, sums.normalise_weights:
                 new_context, new_goal, steps = change(context, goal)
@@ -100,10 +103,11 @@ class Prover:
                     return steps + proof
         if (proof := self._by_z3(context, goal, QUICK, depth)) is not None or depth <= 0:
             return proof
-        for proof in self._by_rules(context, goal, depth, same, deeper, direct):
-            if proof is not None:
-                return proof
-        return self._by_z3(context, goal, SLOW, depth) if depth == DEPTH else None
+        if depth == DEPTH and not calculus.is_transcendental(goal):
+            proof = self._by_z3(context, goal, MEDIUM, depth)
+        if proof is None:
+            proof = next((p for p in self._by_rules(context, goal, depth, same, deeper, direct) if p is not None), None)
+        return self._by_z3(context, goal, SLOW, depth) if proof is None and depth == DEPTH else proof
 
     def _by_rules(
         self, context: Context, goal: Node, depth: int, same: Show, deeper: Show, direct: Show
@@ -117,6 +121,9 @@ class Prover:
         if goal.kind == "ne":
             yield from (deeper(context, gt(p * sign)) for sign in (1, -1))
             return
+        if goal.kind != "eq":
+            yield _by_factors(context, goal, direct)
+            yield within(EXTREMES, _by_extremes, context, goal, same)
         if (cases := _cases(goal)) is not None:
             yield show_all(deeper if depth == DEPTH else same, cases[0], _split(context, goal, cases[1]))
             return
@@ -124,10 +131,13 @@ class Prover:
             yield deeper(context, both(ge(p), ge(-p)))
             return
         if _has(["sum"], goal):
-            yield _by_squares(context, goal, deeper, direct)
+            yield _by_exponentials(context, goal, deeper)
+            yield _by_squares(context, goal, deeper)
             if depth >= DEPTH - 3:
                 shallow = functools.partial(self.show, depth=min(depth - 2, DEPTH - 3))
-                yield sums.term_by_term(context, goal, shallow)
+                yield within(TERMS if depth > DEPTH - 3 else TERMS // 4, sums.term_by_term, context, goal, shallow)
+        elif calculus.is_transcendental(goal) and depth >= DEPTH - 1:
+            yield within(EXTREMES, _by_squares, context, goal, direct)
         if calculus.is_transcendental(goal) or (depth >= DEPTH - 1 and not _has(BINDERS, goal)):
             ground = [h for h in context.hypotheses if not slots(h)]
             if not _has(BINDERS, goal, *ground) and len(ground) == len(context.hypotheses):
@@ -142,25 +152,28 @@ class Prover:
 
     def _by_z3(self, context: Context, goal: Node, limit: int, depth: int) -> Proof | None:
         given = [negation(goal), *context.hypotheses]
-        exact = all(a.kind in _EXACT for a in inside(*given)) and not any(f.free for f in given)
-        whole = any(a.kind == "floor" or functions.is_whole(term(a)) for a in inside(*given) if a.kind in ("var", "floor"))
+        atoms = list(inside(*given))
+        exact = all(a.kind in _EXACT and not a.free for a in atoms) and not context.lemmas
+        whole = [a for a in atoms if a.kind in ("var", "floor") and functions.is_whole(term(a))]
+        methods: list[tuple[smt.Method, int]] = [("nlsat", limit), ("linear", limit), ("smt", limit)]
+        if limit == MEDIUM:
+            methods = [("nlsat", limit), ("shuffled", limit)]
+        if limit == SLOW:
+            methods = [("smt", limit), ("nlsat", limit), ("shuffled", limit)] + [("default", LAST)] * exact
         for formulas, steps in _tiers(context, given, thorough=depth > 0):
-            methods: list[tuple[smt.Method, int]] = [("nlsat", limit), ("linear", limit), ("smt", limit)]
-            if limit > QUICK:
-                methods = [("smt", limit), ("nlsat", limit), ("shuffled", limit)]
-                methods += [("default", LAST)] if exact else []
-            for method, allowed in methods:
+            for method, allowed in methods if frozenset(formulas) not in self._satisfiable else []:
                 answer = smt.refute(formulas, method, allowed)
-                if answer.model is not None and whole:
-                    answer = smt.refute(formulas, "integers", limit) if depth > 0 else answer
-                    method = "integers"
+                if model := answer.model:
+                    fractional = any(model.get(atom, 0) % 1 for atom in whole)
+                    if fractional and depth > 0 and not _has(BINDERS, *given):
+                        answer = smt.refute(formulas, "integers", limit)
                 if answer.impossible:
                     return [*steps, Step("z3", "Z3 shows {}.", (goal,))]
-                if answer.model is not None:
-                    self.models.append(answer.model)
-                    if exact and depth > 0:
+                if model is not None:
+                    self.models.append(answer.model or model)
+                    if exact and depth > 0 and answer.model is not None:
                         raise Disproved
-                if answer.model is not None or method == "integers":
+                    self._satisfiable |= {frozenset(formulas)} if depth > 0 else set()
                     break
         return None
 
@@ -171,25 +184,30 @@ def _tiers(context: Context, given: list[Node], thorough: bool) -> Iterator[tupl
     for formulas, steps in _aggregate_tiers(context, given, thorough):
         formulas = [formulas[0], *conjuncts(*formulas[1:], *facts.definitions(formulas))]
         graph = facts.points(formulas)
-        for convex in (False, True) if graph and thorough else (bool(graph),):
-            more = conjuncts(*facts.exponential(graph, convex))
+        if graph and formulas[0].kind in RELATIONS:
+            side = formulas[0].args[0]
+            graph += [p for p in facts.points([*factor(side)[1], cleared(side)]) if p not in graph]
+        texts = {"": False} if thorough or not graph else {}
+        texts |= {"exp is increasing.": False} if thorough and graph else {}
+        texts |= {"exp is increasing, and lies above its tangents.": True} if graph else {}
+        for text, convex in texts.items():
+            more = conjuncts(*facts.exponential(graph, convex)) if text else []
             more += facts.definitions(more)
             if set(formulas + more) not in seen:
                 seen.append(set(formulas + more))
-                text = "exp is increasing" + (", and lies above its tangents." if convex else ".")
-                yield formulas + more, steps + [Step("calculus", text)] * bool(graph)
+                yield formulas + more, steps + [Step("calculus", text)] * bool(text)
 
 
 def _aggregate_tiers(context: Context, given: list[Node], thorough: bool) -> Iterator[tuple[list[Node], Proof]]:
-    for last in (False, True)[: 1 + thorough]:
-        stated = given + [f for f in _related([*given[1:], *context.lemmas], given[0]) if last and f not in given]
+    for last, forms in [(False, True), (True, False), (True, True)][: 1 + 2 * thorough]:
+        stated = given + list(context.lemmas) * last
         ground, steps = facts.instances(stated), []
         if _has(["sum"], *ground):
             general = [f for f in stated if slots(f)]
             summed = list(sums.summed_hypotheses(general, gram.pool(context, ground), ground))
             summed += sums.summed_facts(ground + summed) if last else []
             ground += summed
-            ground += gram.quadratic_forms(context.forms, gram.pool(context, ground), ground)
+            ground += gram.quadratic_forms(context.forms * forms, gram.pool(context, ground), ground)
             minors = list(gram.inner_products(gram.pool(context, ground), ground, triples=last))
             ground += minors
             steps += [Step("sums", "Add up what holds for every entry.")] * bool(summed)
@@ -235,7 +253,51 @@ def _split(context: Context, goal: Node, cases: list[tuple[Node, dict[Node, Term
             yield narrower, smaller
 
 
-def _by_squares(context: Context, goal: Node, show: Show, direct: Show) -> Proof | None:
+def _by_factors(context: Context, goal: Node, show: Show) -> Proof | None:
+    """The sign of a product, from the sign of each factor."""
+    sign, factors = factor(stripped(goal.args[0], strict=goal.kind == "gt"))
+    proof = [Step("algebra", "Find the sign of each factor of {}.", (goal.args[0],))]
+    if len(factors) < 2 or not sign:
+        return None
+    for f, k in factors.items():
+        for side in 1, -1:
+            if (part := show(context, relation(goal.kind, f * side))) is not None:
+                sign, proof = sign * (side if k % 2 == 1 else 1), proof + part
+                break
+        else:
+            return None
+    return proof if sign > 0 else None
+
+
+def _by_extremes(context: Context, goal: Node, show: Show) -> Proof | None:
+    """A maximum on the smaller side may be each of its arguments, and one on the larger side any of them."""
+    p, found = goal.args[0], []
+    for atom in (atom for atom in p.atoms if atom.kind == "max"):
+        if (line := linear(p, atom)) and (sign := known(line[0]).sign):
+            found.append((sign, atom, [relation(goal.kind, line[0] * arg + line[1]) for arg in atom.args]))
+    if not found:
+        return None
+    sign, atom, goals = min(found, key=lambda each: each[:2])
+    if sign < 0:
+        step = Step("cases", "Take each argument of {}.", (term(atom),))
+        return show_all(show, step, ((context, each) for each in goals))
+    for each in sorted(goals, key=lambda each: len(list(inside(each)))):
+        if not calculus.is_plainly_false(context, each) and (proof := show(context, each)) is not None:
+            return [Step("cases", "One argument of {} is enough.", (term(atom),)), *proof]
+    return None
+
+
+def _by_exponentials(context: Context, goal: Node, show: Show) -> Proof | None:
+    """p ≥ 0 is exp(p) ≥ 1, in which the logarithm of a sum is that sum."""
+    p = stripped(goal.args[0], strict=goal.kind == "gt")
+    for atom in (atom for atom in p.atoms if atom.kind == "log" and _has(["sum"], atom)):
+        if (line := linear(p, atom)) and line[0].is_number and known(atom.args[0]).positive:
+            raised = relation(goal.kind, functions.exp(p * (1 / abs(line[0].offset))) - 1)
+            return show_all(show, Step("calculus", "Take exponentials."), [(context, raised)])
+    return None
+
+
+def _by_squares(context: Context, goal: Node, show: Show) -> Proof | None:
     """a ≥ b follows from a ≥ 0 and a² ≥ b², which has fewer roots."""
 
     def roots(p: Term) -> int:

@@ -28,7 +28,7 @@ from mtmk_verify.properties.proofs.logic.terms import (
 
 Method = Literal["linear", "nlsat", "shuffled", "smt", "integers", "default"]
 MOST_DEGREE = 24  # in a root or an exponential. Past it, each power is an unknown of its own
-MOST_PRODUCTS = 250  # that are added to a linear problem
+MOST_PRODUCTS = 400  # that are added to a linear problem
 START_COST = 2500
 # Z3 does not count all of its work on algebraic numbers. This stops a call that has run away, and no other.
 RUNAWAY_SECONDS, RUNAWAY_FACTOR = 2, 20
@@ -127,7 +127,7 @@ class _Script:
             self.lines += [f"(=> ({sign} {before} 0.0) ({sign} {after} 0.0))" for sign in signs]
 
     def _products(self, targets: list[Monomial]) -> Iterator[tuple[Term, Term]]:
-        sides, seen = [p for p in dict.fromkeys(self.sides.values()) if len(p.parts) > 1], set()
+        sides, seen = [p for p in dict.fromkeys(self.sides.values()) if len(p.parts) > 1 and not _is_range(p)], set()
         for target in targets:
             spend(5 * len(sides))
             row = dict(target)
@@ -142,6 +142,11 @@ class _Script:
         declared = [f"(declare-const {name} Real)" for name in self.names.values()]
         whole = [f"(is_int {name})" for m, name in self.names.items() if integers and _is_integer(m)]
         return "".join(declared + [f"(assert {line})" for line in self.lines + whole])
+
+
+def _is_range(p: Term) -> bool:
+    """Whether p compares one atom with a number other than ±1, which a proof seldom needs to multiply."""
+    return len(p.atoms) == 1 and len({abs(c) for c in p.parts.values()}) > 1
 
 
 def _is_integer(m: Monomial) -> bool:

@@ -37,6 +37,7 @@ from mtmk_verify.properties.proofs.logic.terms import (
     variable,
 )
 
+MOST_EDGES = 6  # bounds on entries whose products are added up
 MOST_NEW = 3  # sums that a summed hypothesis may bring in
 
 
@@ -56,11 +57,17 @@ def summed_hypotheses(general: Sequence[Node], vectors: Sequence[Vector], ground
                             yield relation("ge" if formula.kind == "gt" and weight != ONE else formula.kind, value)
 
 
+def _below(sup: Node, lanes: tuple[Node, ...]) -> list[Term]:
+    vector = Vector.of(*opened(sup))
+    return [term(sup) - vector.entry] if vector.lanes == lanes else []
+
+
 def summed_facts(ground: Sequence[Node]) -> Iterator[Node]:
     """The ranges of entries, |x| ≥ ±x, and the tangents of exp and log (Jensen's inequality), added up."""
     present = gram.sums_in(*ground)
     fixed = [facts.Point(ZERO, ONE), *(p for p in facts.points(ground) if known(p.y).positive)]
     fixed += [facts.Point(-x, functions.inverse(y)) for x, y in fixed[1:]]
+    sups = [atom for atom in inside(*ground) if atom.kind == "sup"]
     bodies: dict[tuple[Node, ...], list[Term]] = {}
     for atom in sorted(present):
         entry, lanes = Vector.of(*opened(atom))
@@ -74,6 +81,9 @@ def summed_facts(ground: Sequence[Node]) -> Iterator[Node]:
             if body.atom and body.atom.kind == "abs":
                 gaps += [body + body.atom.args[0], body - body.atom.args[0]]
             gaps += [f.args[0] for f in facts.bounds(body) if f.kind in ("ge", "gt")]
+        edges = [gap for atom in sups for gap in _below(atom, lanes)]
+        edges += [f.args[0] for body in found if _is_plain(body.atom, lanes) for f in facts.bounds(body) if f.kind != "ne"]
+        gaps += edges + [a * b for a, b in itertools.combinations(edges[:MOST_EDGES], 2)]
         weights = [ONE, *(w for w in found if w.atom and known(w).nonnegative)]
         for gap, weight in itertools.product(dict.fromkeys(gaps), weights):
             value = total(gap * weight, lanes)
@@ -127,7 +137,7 @@ def term_by_term(context: Context, goal: Node, show: Show) -> Proof | None:
         for padding in _paddings(context, goal.args[0], points[0]):
             entry = add(_peeled(m, points, padding, pick) * c for m, c in p.items)
             entry = add([entry, renamed(entry, dict(zip(points, points[::-1])))])
-            if entry in tried or not is_zero(total(entry, points) - 2 * p):
+            if entry in tried or entry.free.isdisjoint(points) or not is_zero(total(entry, points) - 2 * p):
                 continue
             tried.add(entry)
             text = "Sum {} over " + ("every entry" if count == 1 else "every pair of entries")
@@ -140,9 +150,9 @@ def term_by_term(context: Context, goal: Node, show: Show) -> Proof | None:
     return None
 
 
-def _is_plain(atom: Node, lanes: Sequence[Node]) -> bool:
+def _is_plain(atom: Node | None, lanes: Sequence[Node]) -> bool:
     """Whether this is an array's entry at those indices, each used once."""
-    return atom.kind == "var" and sorted(atom.args[1:]) == sorted(lanes)
+    return atom is not None and atom.kind == "var" and sorted(atom.args[1:]) == sorted(lanes)
 
 
 def _at(p: Term, lanes: Sequence[Node]) -> object:

@@ -11,7 +11,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from mtmk_verify.properties import strategies as some
-from mtmk_verify.properties.interpreter import Interpreter, Unsupported
+from mtmk_verify.properties.interpreter import Interpreter, Unsupported, primitive
 from mtmk_verify.properties.proofs.logic import functions
 from mtmk_verify.properties.proofs.logic.formulas import both, ge, gt, implies
 from mtmk_verify.properties.proofs.logic.terms import Node, Rational, Term, inside, term
@@ -112,8 +112,23 @@ def numbers_of(domain: Any) -> Numbers | None:
     return found
 
 
+@dataclass(frozen=True)
+class Built:
+    """A strategy that is made while a case is drawn, as in `flatmap`, and whose arguments may be symbols."""
+
+    domain: Any
+
+    @primitive
+    def map(self, function: Any) -> "Built":
+        return Built(domains.Mapped(self, function))  # type: ignore[arg-type]
+
+    @primitive
+    def filter(self, condition: Any) -> "Built":
+        return Built(domains.Filtered(self, [condition]))  # type: ignore[arg-type]
+
+
 def described(strategy: Any) -> Any:
-    return describe(strategy) if isinstance(strategy, st.SearchStrategy) else strategy
+    return strategy.domain if isinstance(strategy, Built) else describe(strategy)
 
 
 def shape_of(domain: domains.Named) -> tuple[Any, ...]:
@@ -179,7 +194,7 @@ class Drawer:
         raise Unsupported(f"the strategy of {name} has no description that a proof can use")
 
     def _axis(self, size: Any) -> Axis:
-        axis = axis_of(self.draw(size, "n") if isinstance(size, st.SearchStrategy) else size, drawn=True)
+        axis = axis_of(self.draw(size, "n") if isinstance(size, st.SearchStrategy | Built) else size, drawn=True)
         self.explicit |= isinstance(axis, int) and axis != 1
         return axis
 
@@ -273,8 +288,7 @@ def _arrays(dtype: Any, shape: Any, *, elements: Any) -> Any:
     return domains.Arrays(elements, shape if isinstance(shape, tuple) else (shape,), np.dtype(dtype))
 
 
-# Strategies that are built while a case is drawn, as in `flatmap`, and whose arguments may be symbols.
-BUILDERS: dict[Any, Callable[..., Any]] = {getattr(some, name): _named(name) for name in _NAMED} | {
+_RECORDS: dict[Any, Callable[..., Any]] = {getattr(some, name): _named(name) for name in _NAMED} | {
     st.floats: _floats,
     st.integers: lambda min_value=None, max_value=None: domains.Integers(min_value, max_value),
     st.lists: lambda elements, *, min_size=0, max_size=None: domains.Lists(elements, min_size, max_size),
@@ -283,4 +297,8 @@ BUILDERS: dict[Any, Callable[..., Any]] = {getattr(some, name): _named(name) for
     st.sampled_from: lambda elements: domains.Sampled(list(elements)),
     st.booleans: domains.Booleans,
     hypothesis.extra.numpy.arrays: _arrays,
+}
+BUILDERS = {
+    constructor: lambda *args, _record=record, **kwargs: Built(_record(*args, **kwargs))
+    for constructor, record in _RECORDS.items()
 }

@@ -270,6 +270,7 @@ def operator_norm(M: Any) -> Value:
             sigma, w = path().number("σ", 0), unknowns("w", M.axes[1:])
             image = _product(M, w)
             path().add(lemmas=(eq(_product(w, w).cell, 1), eq(_product(image, image).cell, sigma**2)))
+            path().add(lemmas=(ge(summed(arithmetic("square", M)).cell, sigma**2),))
             path().trusts.append("spectral")
         for X in M, transposed(M):
             _semidefinite(entrywise(lambda d, g: d * sigma**2 - g, identity(X.axes[1]), _product(transposed(X), X)))

@@ -299,6 +299,12 @@ def matrix_power(M: Any, k: Any) -> Array:
     return functools.reduce(matmul, [M if k > 0 else linear.inverse(M)] * abs(k), linear.identity(M.axes[0]))
 
 
+def _pseudo_inverse(matrix: Any, rank: Any = None) -> Array:
+    if rank is not None:
+        raise Unsupported("it states the rank of a matrix")
+    return linear.pseudo_inverse(matrix)
+
+
 def _log_determinant(M: Any) -> tuple[Array, Array]:
     value = linear.determinant(M)
     return arithmetic("sign", value), arithmetic("log", abs(value))
@@ -469,7 +475,7 @@ ROUTINES |= {
     matrices.norm: lambda x: norm(x),
     matrices.operator_norm: linear.operator_norm,
     matrices.linsolve: linear.solve,
-    matrices.pinv: linear.pseudo_inverse,
+    matrices.pinv: _pseudo_inverse,
     matrices.min_eigenvalue: least_eigenvalue,
     matrices.max_eigenvalue: greatest_eigenvalue,
 }

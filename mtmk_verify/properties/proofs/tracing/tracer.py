@@ -35,7 +35,7 @@ _TRANSPARENT: set[Any] = {
 _TRANSPARENT |= {functools.reduce, functools.partial, dataclasses.replace, math.comb, math.factorial, math.perm}
 _TRANSPARENT |= {getattr(itertools, name) for name in dir(itertools) if not name.startswith("_")}
 _TRANSPARENT |= {operator.add, operator.mul, operator.sub, operator.itemgetter, Fraction}
-_CONTAINERS = list, tuple, dict, set, str, range
+_CONTAINERS = list, tuple, dict, set, str, range, domains.Built
 
 
 @dataclasses.dataclass(frozen=True)
@@ -122,7 +122,7 @@ class Tracer(Interpreter):
     def step(self, *steps: Any) -> None:
         if not path().in_lemma:
             for each in steps:
-                path().need(self.condition(each), "step")
+                path().need(self.condition(each), "step", line=getattr(each, "line", ""))
 
     def use(self, claim: Claim, /, **arguments: Any) -> None:
         if not path().in_lemma:
