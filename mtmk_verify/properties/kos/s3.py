@@ -89,15 +89,15 @@ def hoeffding(n: int, pi: float, tau: float, x: np.ndarray, f: float, beta: floa
     "kos.S3.range",
     source="Proofs of Theorem S.3 and Lemma 5",
     hypotheses="f(x) = f · κτ and β = beta · B.",
-    statement=r"|y^\top\theta^* - \beta - f(x)|^2 \le 4B^2",
-    sharp=1.0,
+    statement=r"|y^\top\theta^* - \beta - f(x)| \le 2B",
+    expected="proved", sharp=1.0,
     effort=0.3,
     pi=PRIORS,
     tau=RADII,
     **PAIR,
 )
 def loss_range(pi: float, tau: float, f: float, beta: float) -> list[mv.Comparison]:
-    """The loss is at most 4B²."""
+    """The residual is at most 2B, so the loss is at most 4B²."""
     B = radius(pi, tau)
     mv.step([mv.leq(abs(score), B - tau) for score in theta(pi)])
-    return [mv.leq((score - beta * B - f * tau) ** 2, 4 * B**2) for score in theta(pi)]
+    return [mv.leq(abs(score - beta * B - f * tau), 2 * B) for score in theta(pi)]

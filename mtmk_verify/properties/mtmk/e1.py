@@ -43,6 +43,7 @@ for _id, _title in [
     mv.claim(
         _id,
         title=_title,
+        expected="proved",
         source="Lemma E.1",
         hypotheses=_BOUNDED,
         statement=_PRINTED,
@@ -78,7 +79,7 @@ mv.claim(
     hypotheses=_BOUNDED,
     statement=_LEMMA + r"\frac{e^{C}}{2 (1 + e^C)^2} (\hat f - f^*)^2",
     note="This constant is e^(2C) times the printed one. It is approached as both functions tend to C.",
-    rests_on=["mtmk.E1.derivatives"],
+    expected="proved", rests_on=["mtmk.E1.derivatives"],
     sharp=1.0,
     effort=0.5,
     fit=st.floats(-1, 1),

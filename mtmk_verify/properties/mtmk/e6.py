@@ -91,6 +91,7 @@ _RATES = r"\big(n^{-1/(1+s)} \vee \lambda^{-s} / n \vee \lambda^{-1} n^{-2/(1+s)
 def _omega(constant: float, n: int, lam: float, s: float, C1: float) -> mv.Comparison:
     rates = max(n ** (-1 / (1 + s)), lam**-s / n, 1 / (lam * n ** (2 / (1 + s))))
     mv.note(**{"the constant": constant, "the largest of the three rates": rates})
+    mv.step(mv.leq(n ** (-2 / (1 + s)), rates**2), mv.leq(n ** (-(3 + s) / (1 + s)) * lam ** (-2 * s), rates**2))
     return mv.leq(Setting(n, 1, 1, s, lam, C1=C1).omega, constant * rates)
 
 
@@ -115,7 +116,7 @@ def omega(n: int, lam: float, s: float, C1: float) -> mv.Comparison:
     "mtmk.E6.omega.repaired",
     source=_PROOF,
     statement=rf"\omega_n \le \sqrt{{6 + C_1^4}} {_RATES}",
-    sharp=1.0,
+    expected="proved", sharp=1.0,
     effort=0.5,
     **_OMEGA,
 )

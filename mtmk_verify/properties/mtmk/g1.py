@@ -30,7 +30,7 @@ def concentration(n: int, h: float, p: float, s: float, lam: float) -> mv.Compar
     source="After Proposition G.1",
     hypotheses="K, C_s, C₁, h and λ are positive, and η(h) = max(1, √h, h/√n).",
     statement=rf"{_BRACKET} \le c_s \Xi_n \eta(h)",
-    effort=0.5,
+    expected="proved", effort=0.5,
     n=SAMPLE_SIZES,
     s=EXPONENTS,
     K=some.scales(),
@@ -44,6 +44,8 @@ def level(n: int, s: float, K: float, C_s: float, C1: float, h: float, lam: floa
     Xi = max(lam ** (-s / 2) / n**0.5, lam**-0.5 / n ** (1 / (1 + s)), n**-0.5)
     c_s = max(2 * K * (C_s + 1 + C1), K * (8 * K * (C_s + 1 + C1) + C1 + C1**2), 1.0)
     eta = max(1.0, h**0.5, h / n**0.5)
+    mv.step(mv.leq((h / n) ** 0.5, Xi * eta), mv.leq(lam ** (-s / 2) * h / n, Xi * eta))
+    mv.step(mv.leq(K * (2 * C_s + 1 + C1), c_s))
     return mv.leq(K * (2 * C_s * Xi + (h / n) ** 0.5 + C1 * lam ** (-s / 2) * h / n), c_s * Xi * eta)
 
 

@@ -89,7 +89,7 @@ def norms(norms: np.ndarray) -> list[mv.Comparison]:
     source="Proof of Theorem 6.1",
     hypotheses="λ = (qn)^(−1/(1+s)), where q = R²/(dT). The constants are ours.",
     statement=r"\sqrt{6} \le n^{1/(1+s)} \omega_n \le \sqrt{6 + C_1^4}\, \max(1, q)",
-    sharp=1.0,
+    expected="proved", sharp=1.0,
     effort=0.3,
     n=SAMPLE_SIZES,
     s=EXPONENTS,

@@ -18,8 +18,9 @@ from mtmk_verify.properties.proofs.record import Attempt
 from mtmk_verify.properties.proofs.tracing.paths import Excluded, Goal, Path, Plan, Restart, following
 from mtmk_verify.properties.proofs.tracing.tracer import Tracer
 
-# Units of work: for the first plan, for each later one, for tracing one path, and more for each step that is given.
-FIRST_PLAN, LATER_PLAN, TRACING = 3_000_000, 1_000_000, 1_000_000
+# Units of work. Those of a plan are multiplied by the claim's effort, and each step or lemma earns more.
+FIRST_PLAN, LATER_PLAN, HINT, TRACING = 4_000_000, 1_200_000, 400_000, 1_500_000
+LEAST_EFFORT, EXPECTED, MOST_EFFORT = 0.25, 2, 10  # the second is the least for a claim that expects a proof
 MOST_PATHS, MOST_STEPS, MOST_CANDIDATES = 600, 60, 3
 TRUSTS = {
     "algebra": "normal forms",
@@ -52,7 +53,9 @@ class _Run:
 
     def attempt(self) -> Attempt:
         try:
-            with effort.workspace(FIRST_PLAN if self.plan.sizes == self.plan.constants == "any" else LATER_PLAN):
+            self.prover.patient = first = self.plan.sizes == self.plan.constants == "any"
+            share = min(max(self.claim.effort, EXPECTED * (self.claim.expected == "proved"), LEAST_EFFORT), MOST_EFFORT)
+            with effort.workspace(int(share * (FIRST_PLAN if first else LATER_PLAN))):
                 while True:
                     try:
                         return self._follow_paths()
@@ -115,6 +118,7 @@ class _Run:
     def _prove(self, goal: Goal) -> Proof | None:
         self.stage = f"`{goal.line}`"
         self.prover.models.clear()
+        effort.grant(HINT * (goal.role in ("step", "premise") and len(self.steps) < MOST_STEPS))
         return self.prover.prove(goal.context, goal.formula)
 
     def _lemma(self, claim: Claim) -> bool:

@@ -32,7 +32,7 @@ from mtmk_verify.properties.proofs.logic.terms import (
 
 LEAVES = "var", "sum", "sup"  # the atoms that are taken as independent variables
 SMOOTH = "exp", "log", "group", "sin", "cos", "atan", "erfc"
-PROBES = 12  # points at which a goal is tried before any work is spent on it
+PROBES = 8  # points at which a goal is tried before any work is spent on it
 
 
 class NotSmooth(Exception):
@@ -146,7 +146,8 @@ def variants(p: Term, x: Node, strict: bool, holds: Callable[[Node], bool]) -> I
                 yield core * functions.inverse(line[0] * span.sign), []
                 break
     groups = collect(core, lambda atom: atom.kind == "exp" and x in inside(atom) and atom.args[0] != term(x))
-    if len(groups) == 2:
+    arguments = [atom.args[0] for atom in core.atoms if atom.kind == "exp" and x in inside(atom)]
+    if len(groups) == 2 and not all(linear(u, x) for u in arguments):
         for (m, a), (n, b) in itertools.permutations(groups.items()):
             if known(a).sign >= 0 and known(b).sign <= 0 and holds(both(gt(a), gt(-b))):
                 ratio = monomial(m) * functions.inverse(monomial(n))

@@ -49,6 +49,10 @@ def spend(units: int) -> None:
         raise Exhausted
 
 
+def grant(units: int) -> None:
+    _CURRENT.get().limit += units
+
+
 def remaining() -> int:
     return _CURRENT.get().limit - _CURRENT.get().spent
 

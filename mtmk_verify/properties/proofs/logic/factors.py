@@ -134,3 +134,8 @@ def stripped(p: Term, strict: bool) -> Term:
         else:
             kept[f] = k
     return product((c > 0) - (c < 0), kept)
+
+
+def is_nonnegative(p: Term) -> bool:
+    """Whether the range of p, or the ranges of its factors, show that."""
+    return known(p).nonnegative or known(stripped(p, strict=False)).nonnegative

@@ -9,7 +9,7 @@ from flint import arb, fmpq
 
 from mtmk_verify.properties.proofs.logic import functions
 from mtmk_verify.properties.proofs.logic.binders import opened, substitute, total
-from mtmk_verify.properties.proofs.logic.factors import base, reduced
+from mtmk_verify.properties.proofs.logic.factors import base, is_nonnegative, reduced
 from mtmk_verify.properties.proofs.logic.formulas import both, either, eq, ge, gt, implies, ne, negation, truth
 from mtmk_verify.properties.proofs.logic.problems import slots
 from mtmk_verify.properties.proofs.logic.ranges import known
@@ -114,6 +114,14 @@ def points(roots: Sequence[Node | Term]) -> list[Point]:
             found[monomial(exps)] = x
     found.pop(ONE, None)
     return [Point(x, y) for y, x in found.items()]
+
+
+def orderings(graph: Sequence[Point]) -> Iterator[Node]:
+    """exp is increasing: for the pairs whose order is plain."""
+    graph = [Point(ZERO, ONE), *(point for point in graph[: 2 * MOST_POINTS] if known(point.y).positive)]
+    for a, b in itertools.permutations(graph, 2):
+        if is_nonnegative(a.x - b.x):
+            yield ge(a.y, b.y)
 
 
 def exponential(graph: Sequence[Point], convex: bool) -> Iterator[Node]:

@@ -1,14 +1,16 @@
 """The search for a proof: which rule is tried when, and with how much work."""
 
 import functools
+import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from mtmk_verify.properties.proofs.logic import calculus, facts, functions, gram, smt, subdivision, sums
 from mtmk_verify.properties.proofs.logic.binders import Substitution, renamed
-from mtmk_verify.properties.proofs.logic.effort import within
-from mtmk_verify.properties.proofs.logic.factors import cleared, factor, is_zero, stripped
+from mtmk_verify.properties.proofs.logic.effort import grant, within
+from mtmk_verify.properties.proofs.logic.factors import cleared, factor, is_nonnegative, is_zero, stripped
 from mtmk_verify.properties.proofs.logic.formulas import both, conjuncts, eq, ge, gt, negation, relation
 from mtmk_verify.properties.proofs.logic.problems import Context, Proof, Show, Step, show_all, slots
 from mtmk_verify.properties.proofs.logic.ranges import assuming, decided, known
@@ -21,13 +23,16 @@ from mtmk_verify.properties.proofs.logic.terms import (
     index,
     inside,
     linear,
+    monomial,
     size_of,
     term,
+    terms_in,
 )
 
+MOST_FORMULAS = 90  # past this, a quick try is by one method only
 DEPTH = 6  # of rules within rules
-QUICK, MEDIUM, SLOW, LAST = 30_000, 150_000, 400_000, 6_000_000  # Z3's work: on any goal, on the claim's own, on a polynomial one
-MONOTONE, BOXES, EXTREMES, TERMS = 600_000, 600_000, 800_000, 900_000  # the work of one rule on one goal
+QUICK, MEDIUM, SLOW, LAST = 30_000, 150_000, 400_000, 15_000_000  # Z3's work: on any goal, on the claim's own, on a polynomial one
+MONOTONE, BOXES, EXTREMES, TERMS = 1_200_000, 600_000, 1_200_000, 900_000  # the work of one rule on one goal
 _EXACT = "var", "group", "abs", "max", "ind", "and", "or", *RELATIONS  # Z3 is told all there is to these
 
 
@@ -57,6 +62,7 @@ def _has(kinds: Sequence[str], *roots: Node) -> bool:
 class Prover:
     """Proves goals, and keeps the points at which a back end found one of them false."""
 
+    patient: bool = False  # whether one polynomial goal may get far more work than the limit allows
     models: list[dict[Node, Any]] = field(default_factory=list)
     _answers: dict[Any, Proof | None] = field(default_factory=dict)
     _satisfiable: set[frozenset[Node]] = field(default_factory=set)
@@ -83,7 +89,7 @@ class Prover:
         return self._answers[context, goal, depth]
 
     def _show(self, context: Context, goal: Node, depth: int) -> Proof | None:
-        same, deeper, direct = (functools.partial(self.show, depth=d) for d in (depth, depth - 1, 0))
+        same = functools.partial(self.show, depth=depth)
         if goal.kind == "and":
             proof = show_all(same, Step("algebra", ""), ((context, part) for part in goal.args))
             return proof and proof[1:]
@@ -101,17 +107,37 @@ class Prover:
                 new_context, new_goal, steps = change(context, goal)
                 if steps and (proof := same(new_context, new_goal)) is not None:
                     return steps + proof
-        if (proof := self._by_z3(context, goal, QUICK, depth)) is not None or depth <= 0:
-            return proof
-        if depth == DEPTH and not calculus.is_transcendental(goal):
-            proof = self._by_z3(context, goal, MEDIUM, depth)
-        if proof is None:
-            proof = next((p for p in self._by_rules(context, goal, depth, same, deeper, direct) if p is not None), None)
-        return self._by_z3(context, goal, SLOW, depth) if proof is None and depth == DEPTH else proof
+        return next((proof for proof in self._tries(context, goal, depth) if proof is not None), None)
 
-    def _by_rules(
-        self, context: Context, goal: Node, depth: int, same: Show, deeper: Show, direct: Show
-    ) -> Iterator[Proof | None]:
+    def _tries(self, context: Context, goal: Node, depth: int) -> Iterator[Proof | None]:
+        """The cheap and likely ways come first."""
+        deeper, top = functools.partial(self.show, depth=depth - 1), depth == DEPTH
+        analytic = calculus.is_transcendental(goal) and not _has(BINDERS, goal)
+        if not _has(BINDERS, goal, *context.hypotheses) and not any(h.free for h in context.hypotheses):
+            if not context.lemmas and (box := calculus.probe(context.hypotheses, goal)) is not None:
+                self.models.append({x: span.low.fmpq() for x, span in box.items()})
+                return
+        if top and any(h.kind in ("ge", "gt") and len(h.args[0].atoms) > 2 for h in context.hypotheses):
+            given = [negation(goal), *(h for h in context.hypotheses if not slots(h))]
+            given += [fact for atom in inside(goal) if atom.kind == "var" for fact in facts.bounds(term(atom))]
+            if smt.refute(given, "fractions", QUICK).impossible:
+                yield [Step("z3", "Z3 shows that multiples of what is known add up to {}.", (goal,))]
+        if analytic and goal.kind in ("ge", "gt"):
+            yield _by_domination(goal)
+            yield within(EXTREMES, _by_extremes, context, goal, deeper) if depth > 0 else None
+        yield self._by_z3(context, goal, QUICK, thorough=depth > 0 and not analytic)
+        if depth <= 0:
+            return
+        if top and not analytic:
+            yield self._by_z3(context, goal, MEDIUM)
+        yield from self._by_rules(context, goal, depth, analytic)
+        if analytic:
+            yield self._by_z3(context, goal, QUICK)
+        if top:
+            yield self._by_z3(context, goal, SLOW)
+
+    def _by_rules(self, context: Context, goal: Node, depth: int, analytic: bool) -> Iterator[Proof | None]:
+        same, deeper, direct = (functools.partial(self.show, depth=d) for d in (depth, depth - 1, 0))
         if goal.kind == "or":
             for part in goal.args:
                 others = (negation(other) for other in goal.args if other != part)
@@ -123,7 +149,8 @@ class Prover:
             return
         if goal.kind != "eq":
             yield _by_factors(context, goal, direct)
-            yield within(EXTREMES, _by_extremes, context, goal, same)
+        if goal.kind != "eq" and not analytic:
+            yield within(EXTREMES, _by_extremes, context, goal, deeper)
         if (cases := _cases(goal)) is not None:
             yield show_all(deeper if depth == DEPTH else same, cases[0], _split(context, goal, cases[1]))
             return
@@ -137,43 +164,45 @@ class Prover:
                 shallow = functools.partial(self.show, depth=min(depth - 2, DEPTH - 3))
                 yield within(TERMS if depth > DEPTH - 3 else TERMS // 4, sums.term_by_term, context, goal, shallow)
         elif calculus.is_transcendental(goal) and depth >= DEPTH - 1:
-            yield within(EXTREMES, _by_squares, context, goal, direct)
+            yield within(EXTREMES, _by_squares, context, goal, deeper)
         if calculus.is_transcendental(goal) or (depth >= DEPTH - 1 and not _has(BINDERS, goal)):
-            ground = [h for h in context.hypotheses if not slots(h)]
-            if not _has(BINDERS, goal, *ground) and len(ground) == len(context.hypotheses):
-                if (box := calculus.probe(ground, goal)) is not None:
-                    self.models.append({x: span.low.fmpq() for x, span in box.items()})
-                    raise Disproved
             if calculus.is_transcendental(goal):
                 yield calculus.tangent(context, goal, direct)
                 yield within(MONOTONE, calculus.monotone, context, goal, deeper, direct)
             boxes = BOXES if depth >= DEPTH - 2 else BOXES // 10
             yield within(boxes, subdivision.subdivide, context, goal, direct, self.models)
 
-    def _by_z3(self, context: Context, goal: Node, limit: int, depth: int) -> Proof | None:
+    def _by_z3(self, context: Context, goal: Node, limit: int, thorough: bool = True) -> Proof | None:
         given = [negation(goal), *context.hypotheses]
         atoms = list(inside(*given))
         exact = all(a.kind in _EXACT and not a.free for a in atoms) and not context.lemmas
         whole = [a for a in atoms if a.kind in ("var", "floor") and functions.is_whole(term(a))]
         methods: list[tuple[smt.Method, int]] = [("nlsat", limit), ("linear", limit), ("smt", limit)]
+        if any(e < 0 for p in terms_in(goal) for m in p.parts for _, e in m):
+            methods.insert(1, ("fractions", limit))
         if limit == MEDIUM:
             methods = [("nlsat", limit), ("shuffled", limit)]
         if limit == SLOW:
-            methods = [("smt", limit), ("nlsat", limit), ("shuffled", limit)] + [("default", LAST)] * exact
-        for formulas, steps in _tiers(context, given, thorough=depth > 0):
+            methods = [("smt", limit), ("nlsat", limit), ("shuffled", limit)] + [("default", LAST)] * (exact and self.patient)
+        for formulas, steps in _tiers(context, given, thorough):
             for method, allowed in methods if frozenset(formulas) not in self._satisfiable else []:
+                if method != "nlsat" and len(formulas) > MOST_FORMULAS and limit == QUICK:
+                    break
+                if allowed == LAST:
+                    self.patient = False
+                    grant(LAST + SLOW)
                 answer = smt.refute(formulas, method, allowed)
                 if model := answer.model:
                     fractional = any(model.get(atom, 0) % 1 for atom in whole)
-                    if fractional and depth > 0 and not _has(BINDERS, *given):
+                    if fractional and thorough and not _has(BINDERS, *given):
                         answer = smt.refute(formulas, "integers", limit)
                 if answer.impossible:
                     return [*steps, Step("z3", "Z3 shows {}.", (goal,))]
                 if model is not None:
                     self.models.append(answer.model or model)
-                    if exact and depth > 0 and answer.model is not None:
+                    if exact and thorough and answer.model is not None:
                         raise Disproved
-                    self._satisfiable |= {frozenset(formulas)} if depth > 0 else set()
+                    self._satisfiable |= {frozenset(formulas)} if thorough else set()
                     break
         return None
 
@@ -187,15 +216,16 @@ def _tiers(context: Context, given: list[Node], thorough: bool) -> Iterator[tupl
         if graph and formulas[0].kind in RELATIONS:
             side = formulas[0].args[0]
             graph += [p for p in facts.points([*factor(side)[1], cleared(side)]) if p not in graph]
-        texts = {"": False} if thorough or not graph else {}
-        texts |= {"exp is increasing.": False} if thorough and graph else {}
-        texts |= {"exp is increasing, and lies above its tangents.": True} if graph else {}
-        for text, convex in texts.items():
-            more = conjuncts(*facts.exponential(graph, convex)) if text else []
+        increasing, convex = "exp is increasing.", "exp is increasing, and lies above its tangents."
+        options = [(increasing, facts.orderings(graph))] if graph else [("", iter(()))]
+        options += [(increasing, facts.exponential(graph, convex=False))] * (thorough and bool(graph))
+        options += [(convex, facts.exponential(graph, convex=True))] * bool(graph)
+        for text, found in options:
+            more = conjuncts(*found)
             more += facts.definitions(more)
             if set(formulas + more) not in seen:
                 seen.append(set(formulas + more))
-                yield formulas + more, steps + [Step("calculus", text)] * bool(text)
+                yield formulas + more, steps + [Step("calculus", text)] * bool(text and more)
 
 
 def _aggregate_tiers(context: Context, given: list[Node], thorough: bool) -> Iterator[tuple[list[Node], Proof]]:
@@ -267,6 +297,36 @@ def _by_factors(context: Context, goal: Node, show: Show) -> Proof | None:
         else:
             return None
     return proof if sign > 0 else None
+
+
+def _by_domination(goal: Node) -> Proof | None:
+    """Each negative monomial is outweighed by a positive one of its own, perhaps by one argument of a maximum."""
+    p = goal.args[0]
+    monomials = [Term({m: c}) for m, c in p.items]
+    spare = [q for q in monomials if known(q).nonnegative]
+    if goal.kind != "ge" or not spare:
+        return None
+    for q in [q for q in monomials if q not in spare]:
+        if not known(-q).positive:
+            return None
+        scale = functions.inverse(-q)
+        if not (winners := [a for a in spare if any(_at_least_one(b * scale) for b in _lower_bounds(a))]):
+            return None
+        spare.remove(winners[0])
+    return [Step("intervals", "In {}, each term on the right has a larger one on the left.", (goal,))]
+
+
+def _lower_bounds(q: Term) -> Iterator[Term]:
+    """A monomial with each of its maxima, if they and it are positive, replaced by one argument."""
+    ((m, c),) = q.items
+    maxima = [(a, e) for a, e in m if a.kind == "max" and e > 0 and all(known(x).positive for x in a.args)]
+    rest = monomial((power for power in m if power not in maxima), c)
+    for args in itertools.product(*([term(atom), *atom.args] for atom, _ in maxima)):
+        yield math.prod((functions.power(x, e) for x, (_, e) in zip(args, maxima)), start=rest)
+
+
+def _at_least_one(q: Term) -> bool:
+    return known(q - 1).nonnegative or (known(q).positive and is_nonnegative(functions.log(q)))
 
 
 def _by_extremes(context: Context, goal: Node, show: Show) -> Proof | None:

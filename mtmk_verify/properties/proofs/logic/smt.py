@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-import z3
-
+from mtmk_verify.properties.proofs.logic import z3_process
 from mtmk_verify.properties.proofs.logic.effort import remaining, spend
 from mtmk_verify.properties.proofs.logic.factors import base, cleared, fraction, least_powers, shifted
 from mtmk_verify.properties.proofs.logic.formulas import conjuncts, ge, ne
@@ -26,12 +25,10 @@ from mtmk_verify.properties.proofs.logic.terms import (
     terms_in,
 )
 
-Method = Literal["linear", "nlsat", "shuffled", "smt", "integers", "default"]
+Method = Literal["linear", "fractions", "nlsat", "shuffled", "smt", "integers", "default"]
 MOST_DEGREE = 24  # in a root or an exponential. Past it, each power is an unknown of its own
 MOST_PRODUCTS = 400  # that are added to a linear problem
-START_COST = 2500
-# Z3 does not count all of its work on algebraic numbers. This stops a call that has run away, and no other.
-RUNAWAY_SECONDS, RUNAWAY_FACTOR = 2, 20
+START_COST, UNITS_PER_WORK = 2500, 2  # what a call costs, and how many of Z3's units make one of ours
 _SYMBOLS = {"ge": ">=", "gt": ">", "eq": "=", "ne": "distinct"}
 
 
@@ -63,11 +60,15 @@ def _invariant(formulas: Sequence[Node]) -> list[Node]:
 
 
 class _Script:
-    """SMT-LIB text. A `linear` one has an unknown for each monomial."""
+    """SMT-LIB text. A linear one has an unknown for each monomial, and "fractions" keeps the denominators."""
 
-    def __init__(self, formulas: Sequence[Node], linear: bool) -> None:
-        self.linear, self.names, self.lines = linear, dict[object, str](), list[str]()
-        self.sides = {node: _side(node) for node in inside(*formulas) if node.kind in RELATIONS}
+    def __init__(self, formulas: Sequence[Node], method: Method) -> None:
+        self.linear, self.names, self.lines = method in ("linear", "fractions"), dict[object, str](), list[str]()
+        self.sides = {
+            node: node.args[0] if method == "fractions" else _side(node)
+            for node in inside(*formulas)
+            if node.kind in RELATIONS
+        }
         groups = [atom for atom in inside(*formulas) if atom.kind == "group"]
         self.roots = {atom: fraction(atom.args[0]) for atom in groups}
         polynomials = [*self.sides.values(), *(numerator for numerator, _ in self.roots.values())]
@@ -131,8 +132,8 @@ class _Script:
         for target in targets:
             spend(5 * len(sides))
             row = dict(target)
-            for p, m in ((p, m) for p in sides for m, _ in p.items if m and m != target):
-                if all(row.get(atom, 0) >= e for atom, e in m):
+            for p, m in ((p, m) for p in sides for m, _ in p.items if m and m[0][0] in row and m != target):
+                if all(row.get(atom, 0) * e >= e * e for atom, e in m):
                     q = monomial((row | {atom: row[atom] - e for atom, e in m}).items())
                     if (p, q) not in seen and known(q).nonnegative:
                         seen.add((p, q))
@@ -154,35 +155,16 @@ def _is_integer(m: Monomial) -> bool:
     return e == 1 and (atom.kind == "floor" or (atom.kind == "var" and atom.args[0].integer))
 
 
-def _solver(method: Method, context: z3.Context) -> z3.Solver:
-    if method == "default":
-        return z3.SolverFor("QF_NRA", context)
-    if method in ("nlsat", "shuffled"):
-        tactic = z3.Tactic("qfnra-nlsat", context)
-        return (tactic if method == "nlsat" else z3.With(tactic, shuffle_vars=True, seed=1)).solver()
-    return z3.SimpleSolver(context)
-
-
 def refute(formulas: Sequence[Node], method: Method, limit: int) -> Answer:
     """Whether the formulas contradict each other. The first is the negated goal."""
-    script = _Script(conjuncts(*formulas, *_invariant(formulas)), linear=method == "linear")
-    if method == "linear":
+    script = _Script(conjuncts(*formulas, *_invariant(formulas)), method)
+    if script.linear:
         script.multiply(formulas[0])
     spend(START_COST)
-    limit = max(min(limit, remaining()), 1)
-    solver = _solver(method, z3.Context())
-    solver.set(rlimit=limit, timeout=1000 * RUNAWAY_SECONDS + RUNAWAY_FACTOR * limit // 1000)
-    solver.from_string(script.text(integers=method == "integers"))
-    outcome = solver.check()
-    statistics = solver.statistics()
-    spend(limit if outcome == z3.unknown else min(statistics.get_key_value("rlimit count"), limit))
-    if outcome != z3.sat or method == "linear":
-        return Answer(outcome == z3.unsat)
-    found, model = solver.model(), {}
-    for m, name in script.names.items():
-        value = found.eval(z3.Real(name, solver.ctx), model_completion=True)
-        if z3.is_algebraic_value(value):
-            value = value.approx(30)
-        if (unit := Fraction(m[0][1])).numerator == 1 and z3.is_rational_value(value):
-            model[m[0][0]] = value.as_fraction() ** unit.denominator
-    return Answer(False, model)
+    limit = max(min(limit, UNITS_PER_WORK * remaining()), 1)
+    answer = z3_process.ask(script.text(integers=method == "integers"), method, limit)
+    spend(min(answer.get("work", limit), limit) // UNITS_PER_WORK)
+    if answer["outcome"] != "sat" or script.linear:
+        return Answer(answer["outcome"] == "unsat")
+    powers = ((m[0], Fraction(answer["model"].get(name, 0))) for m, name in script.names.items())
+    return Answer(False, {atom: x**e.denominator for (atom, e), x in powers if e.numerator == 1})
