@@ -49,7 +49,7 @@ def test_source_and_title_tell_any_two_claims_apart():
 
 @pytest.mark.parametrize("id", SEARCHED)
 def test_a_repair_is_true_where_the_original_is_false(id):
-    repair = CLAIMS[f"{id}.repaired"]
+    repair = CLAIMS["mtmk.A1.computed" if id.startswith("mtmk.A1") else f"{id}.repaired"]
     for case in CLAIMS[id].regression:
         inputs = {name: (MORE.get(id, {}) | dict(case))[name] for name in repair.strategies}
         assert witnesses.judge(repair, inputs).status in ("satisfied", "vacuous")

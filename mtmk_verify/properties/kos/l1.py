@@ -111,5 +111,7 @@ def unique(Q: np.ndarray, beta: np.ndarray, multiple: float, w: np.ndarray) -> m
 def unique_repaired(Q: np.ndarray, beta: np.ndarray, excess: float, w: np.ndarray) -> mv.Comparison:
     """Strictly above the threshold, zero is the only minimiser."""
     mv.assume(np.any(w != 0))
-    mv.step(mv.geq(w @ Q @ w, 0), mv.leq(beta @ w, np.max(abs(beta)) * np.sum(abs(w))), mv.gt(np.sum(abs(w)), 0))
+    mv.step(
+        mv.geq(w @ Q @ w, 0), mv.leq(beta @ w, np.max(abs(beta)) * np.sum(abs(w))), mv.gt(np.sum(abs(w)), 0)
+    )
     return mv.lt(*gain_and_cost(Q, beta, 2 * np.max(abs(beta)) + excess, w))

@@ -123,7 +123,9 @@ def linear_terms(l2: np.ndarray, rkhs: np.ndarray, truth: np.ndarray, lambda1: f
     """Cauchy-Schwarz bounds the terms that are linear in the error."""
     Q, squares = len(truth) * lambda1**2 + np.sum(truth**2), np.sum(l2**2) + np.sum(rkhs**2)
     first, second = lambda1 * np.sum(l2 + rkhs), truth @ rkhs
-    mv.step(mv.leq(np.sum(l2 + rkhs) ** 2, 2 * len(truth) * squares), mv.leq(second**2, truth @ truth * squares))
+    mv.step(
+        mv.leq(np.sum(l2 + rkhs) ** 2, 2 * len(truth) * squares), mv.leq(second**2, truth @ truth * squares)
+    )
     mv.step(mv.leq((first + second) ** 2, 2 * first**2 + 2 * second**2))
     return mv.leq((first + second) ** 2, 4 * Q * squares)
 
@@ -140,7 +142,9 @@ def linear_terms(l2: np.ndarray, rkhs: np.ndarray, truth: np.ndarray, lambda1: f
     **dict.fromkeys(["error", "alpha", "beta", "G", "Q"], _PLUS),
     **dict.fromkeys(["c", "curvature"], _POSITIVE),
 )
-def absorb(error: float, alpha: float, beta: float, G: float, Q: float, c: float, curvature: float) -> mv.Comparison:
+def absorb(
+    error: float, alpha: float, beta: float, G: float, Q: float, c: float, curvature: float
+) -> mv.Comparison:
     """The error absorbs the terms that are small multiples of it."""
     mv.assume([c <= 1, curvature <= 1, c * alpha <= error, G**2 <= 16 * Q * (alpha + beta)])
     mv.assume(curvature * error + beta <= curvature * c / 8 * (alpha + beta) + G)
@@ -153,7 +157,8 @@ def absorb(error: float, alpha: float, beta: float, G: float, Q: float, c: float
 @mv.claim(
     "mtmk.E5.events",
     source="Theorem E.5",
-    hypotheses=_HYPOTHESES + " E2 holds for the whole of Δ with a constant r that meets the theorem's condition, "
+    hypotheses=_HYPOTHESES
+    + " E2 holds for the whole of Δ with a constant r that meets the theorem's condition, "
     "256 r (d + λR²/λ1²) ≤ c/8, and `position` places |Δ|_L2² within the range that this leaves. "
     "c ≤ 1 meets the repaired Lemma A.1.",
     statement=r"\sum_t \|\hat f_t - f^*_t\|_{L_2}^2 \le \frac{96}{C_\alpha^2 c} (d \lambda_1^2 + \lambda_3 R^2)",

@@ -91,7 +91,9 @@ _RATES = r"\big(n^{-1/(1+s)} \vee \lambda^{-s} / n \vee \lambda^{-1} n^{-2/(1+s)
 def _omega(constant: float, n: int, lam: float, s: float, C1: float) -> mv.Comparison:
     rates = max(n ** (-1 / (1 + s)), lam**-s / n, 1 / (lam * n ** (2 / (1 + s))))
     mv.note(**{"the constant": constant, "the largest of the three rates": rates})
-    mv.step(mv.leq(n ** (-2 / (1 + s)), rates**2), mv.leq(n ** (-(3 + s) / (1 + s)) * lam ** (-2 * s), rates**2))
+    mv.step(
+        mv.leq(n ** (-2 / (1 + s)), rates**2), mv.leq(n ** (-(3 + s) / (1 + s)) * lam ** (-2 * s), rates**2)
+    )
     return mv.leq(Setting(n, 1, 1, s, lam, C1=C1).omega, constant * rates)
 
 
@@ -116,7 +118,8 @@ def omega(n: int, lam: float, s: float, C1: float) -> mv.Comparison:
     "mtmk.E6.omega.repaired",
     source=_PROOF,
     statement=rf"\omega_n \le \sqrt{{6 + C_1^4}} {_RATES}",
-    expected="proved", sharp=1.0,
+    expected="proved",
+    sharp=1.0,
     effort=0.5,
     **_OMEGA,
 )
@@ -184,6 +187,7 @@ _SETTINGS: dict[str, Any] = (
     source=_PROOF,
     hypotheses=_AT_LAMBDA + " The repaired constant √(6 + C₁⁴) is used.",
     statement=rf"d \lambda_1^2 + \lambda R^2 \le (16 \sqrt{{6 + C_1^4}} c_\nu + 1) u {_BRACKET}",
+    expected="proved",
     rests_on=["mtmk.E5", "mtmk.E5.l1", "mtmk.E6.exponents", "mtmk.E6.omega", "mtmk.E6.ridge-term"],
     effort=0.5,
     **_SETTINGS,
@@ -194,6 +198,8 @@ def bound(
     """The bound of Theorem E.5 is at most that of (E.11)."""
     at = Setting(n, T, M, s, corollary_lambda(n, T, d, R2, s), u, C1, c_s)
     constant = (16 * math.sqrt(6 + C1**4) * at.c_nu + 1) * u
+    mv.use(omega_repaired, n=n, lam=at.lam, s=s, C1=C1)
+    mv.step(mv.leq(d * at.omega, math.sqrt(6 + C1**4) * sum(corollary_terms(n, T, d, R2, s))))
     return mv.leq(
         d * at.lambda1**2 + at.lam * R2, constant * at.complexity * sum(corollary_terms(n, T, d, R2, s))
     )

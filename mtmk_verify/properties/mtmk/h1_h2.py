@@ -35,7 +35,9 @@ _POPULATION = r"\big(\lambda_1 \|f\|_{L_2} + \lambda_2 \|f\|_H\big)"
 def norms(empirical: np.ndarray, l2: np.ndarray, rkhs: np.ndarray) -> mv.Comparison:
     """The event, which is about each task, bounds the difference of the norms over all tasks."""
     mv.assume(np.abs(empirical**2 - l2**2) <= (l2 + rkhs) ** 2 / 8)
-    mv.step(mv.leq(empirical**2, l2**2 + (l2 + rkhs) ** 2 / 8), mv.geq(empirical**2, l2**2 - (l2 + rkhs) ** 2 / 8))
+    mv.step(
+        mv.leq(empirical**2, l2**2 + (l2 + rkhs) ** 2 / 8), mv.geq(empirical**2, l2**2 - (l2 + rkhs) ** 2 / 8)
+    )
     return mv.leq(abs(mv.norm(empirical) - mv.norm(l2)), (mv.norm(l2) + mv.norm(rkhs)) / np.sqrt(8))
 
 

@@ -33,7 +33,12 @@ TRUSTS = {
     "calculus": "rules of calculus",
     "sympy": "SymPy's simplification",
 }
-_HEADINGS = {"statement": "Goal", "step": "Step", "premise": "Hypothesis of a lemma", "definedness": "Defined"}
+_HEADINGS = {
+    "statement": "Goal",
+    "step": "Step",
+    "premise": "Hypothesis of a lemma",
+    "definedness": "Defined",
+}
 
 
 @dataclass
@@ -54,7 +59,10 @@ class _Run:
     def attempt(self) -> Attempt:
         try:
             self.prover.patient = first = self.plan.sizes == self.plan.constants == "any"
-            share = min(max(self.claim.effort, EXPECTED * (self.claim.expected == "proved"), LEAST_EFFORT), MOST_EFFORT)
+            share = min(
+                max(self.claim.effort, EXPECTED * (self.claim.expected == "proved"), LEAST_EFFORT),
+                MOST_EFFORT,
+            )
             with effort.workspace(int(share * (FIRST_PLAN if first else LATER_PLAN))):
                 while True:
                     try:
@@ -111,7 +119,9 @@ class _Run:
         for formula in path.context.hypotheses:
             symbols = [atom.args[0] for atom in inside(formula, binders=True) if atom.kind == "var"]
             if symbols and all(symbol.name in self.plan.axes for symbol in symbols):
-                if formula.kind == "eq" or any(c < 0 for p in formula.args[:1] for m, c in getattr(p, "items", [((1,), -1)]) if m):
+                if formula.kind == "eq" or any(
+                    c < 0 for p in formula.args[:1] for m, c in getattr(p, "items", [((1,), -1)]) if m
+                ):
                     return True
         return False
 
@@ -141,20 +151,30 @@ class _Run:
             self.steps.append(f"Defined: {goal.what}{f', in `{goal.line}`' * bool(goal.line)}.")
         else:
             sentences = dict.fromkeys(map(text.sentence, proof))
-            self.steps.append(" ".join([f"{_HEADINGS[goal.role]} `{goal.line}`:", *sentences] if proof else [f"{_HEADINGS[goal.role]} `{goal.line}`: it is already known."]))
+            self.steps.append(
+                " ".join(
+                    [f"{_HEADINGS[goal.role]} `{goal.line}`:", *sentences]
+                    if proof
+                    else [f"{_HEADINGS[goal.role]} `{goal.line}`: it is already known."]
+                )
+            )
 
     def _success(self, paths: int) -> Attempt:
         plan, scope = self.plan, []
         sized = bool(plan.axes or plan.lengths)
         every_size = self.every_size and sized and plan.sizes == plan.constants == "any"
         if sized:
-            scope.append("Arrays may have any size." if every_size else "Arrays have the sizes that are drawn.")
+            scope.append(
+                "Arrays may have any size." if every_size else "Arrays have the sizes that are drawn."
+            )
         if paths > 1:
             scope.append(f"Its branches and choices make {paths} cases, and each is proved.")
         steps = list(dict.fromkeys(scope + self.steps))
         if len(steps) > MOST_STEPS:
             steps[MOST_STEPS:] = [f"The {len(steps) - MOST_STEPS} other steps are of the same kinds."]
-        return Attempt(proved=True, every_size=every_size, steps=tuple(steps), trusts=tuple(sorted(set(self.trusts))))
+        return Attempt(
+            proved=True, every_size=every_size, steps=tuple(steps), trusts=tuple(sorted(set(self.trusts)))
+        )
 
     def _failure(self, path: Path, goal: Goal) -> Attempt:
         found = (candidates.inputs_at(path, model) for model in [*reversed(self.prover.models), {}][:8])

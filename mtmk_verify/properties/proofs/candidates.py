@@ -22,7 +22,13 @@ def _drawable(symbol: Symbol, value: Any) -> Rational:
     """A value in the symbol's range that is a float or an int: the model's if it has one."""
     if value is None:
         ends = [end for end in (symbol.low, symbol.high) if end is not None]
-        value = sum(ends) / rational(2) if len(ends) == 2 else ends[0] + (1 if symbol.high is None else -1) if ends else 1
+        value = (
+            sum(ends) / rational(2)
+            if len(ends) == 2
+            else ends[0] + (1 if symbol.high is None else -1)
+            if ends
+            else 1
+        )
     value = rational(value).floor() if symbol.integer else scalars.decimal(float(value))
     if (symbol.low is not None and value < symbol.low) or (symbol.high is not None and value > symbol.high):
         raise _Outside
@@ -47,7 +53,9 @@ def inputs_at(path: Path, model: Mapping[Node, Any]) -> dict[str, Any] | None:
         return np.array(found).reshape(x.cells.shape) if x.ndim else found[0]
 
     try:
-        atoms = {Node("var", symbol): symbol for symbol in path.symbols.values() if not symbol.name.startswith("≈")}
+        atoms = {
+            Node("var", symbol): symbol for symbol in path.symbols.values() if not symbol.name.startswith("≈")
+        }
         point = {atom: _drawable(symbol, model.get(atom)) for atom, symbol in atoms.items()}
         bounds = Bounds(box={atom: Range.of(value, value) for atom, value in point.items()})
         if path.domain is None or not all(bounds.decide(formula) for formula in path.domain):

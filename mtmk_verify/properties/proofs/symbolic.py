@@ -43,7 +43,20 @@ _TIDYING = {
 }
 # What holds for every value of the symbols, besides the above and SymPy's classes.
 _EXACT = {
-    *("symbols", "sympify", "eye", "ones", "zeros", "diag", "subs", "dot", "cross", "det", "trace", "transpose"),
+    *(
+        "symbols",
+        "sympify",
+        "eye",
+        "ones",
+        "zeros",
+        "diag",
+        "subs",
+        "dot",
+        "cross",
+        "det",
+        "trace",
+        "transpose",
+    ),
     *("adjugate", "norm", "row", "col", "reshape", "hstack", "vstack", "row_join", "col_join", "applyfunc"),
     *("multiply_elementwise", "tolist", "copy", "as_explicit", "prod", "sqrt", "cbrt", "root", "S"),
 }
@@ -77,7 +90,9 @@ class Stated:
     @property
     def symbols(self) -> list[sympy.Symbol]:
         sides = [side for goal in self.goals + self.steps for side in (goal.lhs, goal.rhs)]
-        found = sorted(set().union(*(x.free_symbols for x in sides + self.hypotheses + self.conditions)), key=str)
+        found = sorted(
+            set().union(*(x.free_symbols for x in sides + self.hypotheses + self.conditions)), key=str
+        )
         if len({symbol.name for symbol in found}) < len(found):
             raise InputError("two different symbols have the same name")
         return found
@@ -122,14 +137,22 @@ class _Reader(Interpreter):
     def operate(self, name: str, *operands: Any) -> Any:
         a, b = operands[0], operands[-1]
         if name in ("eq", "ne") and any(getattr(x, "free_symbols", None) for x in operands):
-            return (sympy.Eq if name == "eq" else sympy.Ne)(a, b)  # a branch on it raises, unless it is decided
+            return (sympy.Eq if name == "eq" else sympy.Ne)(
+                a, b
+            )  # a branch on it raises, unless it is decided
         if name.endswith(("truediv", "floordiv", "mod")):
             self.needs(lambda x: sympy.Ne(x, 0), b)
         if name.endswith("pow") and isinstance(a, sympy.MatrixBase):
             return self.inverse(a) ** -b if b < 0 else a**b
-        if name.endswith("pow") and isinstance(a, sympy.Expr) and not ((e := sympy.S(b)).is_integer and e.is_nonnegative):
+        if (
+            name.endswith("pow")
+            and isinstance(a, sympy.Expr)
+            and not ((e := sympy.S(b)).is_integer and e.is_nonnegative)
+        ):
             self.needs(lambda x: sympy.Ne(x, 0) if e.is_integer else x >= 0 if e.is_nonnegative else x > 0, a)
-        if isinstance(a, int) and (name.endswith("truediv") or (name.endswith("pow") and isinstance(b, int) and b < 0)):
+        if isinstance(a, int) and (
+            name.endswith("truediv") or (name.endswith("pow") and isinstance(b, int) and b < 0)
+        ):
             operands = sympy.Integer(a), b
         return super().operate(name, *operands)
 
@@ -140,7 +163,9 @@ class _Reader(Interpreter):
     def routine(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         name, owner = getattr(function, "__name__", "S"), getattr(function, "__self__", None)
         if function is said.assume:
-            return self.stated.hypotheses.extend(map(_condition, args[0] if isinstance(args[0], list) else args))
+            return self.stated.hypotheses.extend(
+                map(_condition, args[0] if isinstance(args[0], list) else args)
+            )
         if function is hints.step:
             return self.stated.steps.extend(_scalar_comparisons(list(args)))
         if isinstance(function, np.ufunc) or owner is math:
@@ -184,7 +209,9 @@ def read(claim: Claim) -> Stated:
     sides = sympy.Tuple(*(side for goal in stated.goals + stated.steps for side in (goal.lhs, goal.rhs)))
     bound = set().union(*(each.args[0].free_symbols - each.free_symbols for each in sides.atoms(*BINDERS)))
     # What stands under an integral or a sum is checked there, over its own range.
-    stated.conditions = [c for c in dict.fromkeys(stated.conditions) if c != sympy.true and not c.free_symbols & bound]
+    stated.conditions = [
+        c for c in dict.fromkeys(stated.conditions) if c != sympy.true and not c.free_symbols & bound
+    ]
     for goal in stated.goals:
         for symbol in (goal.lhs - goal.rhs).free_symbols if goal.relation != "=" else ():
             if not symbol.is_real:
@@ -200,7 +227,9 @@ def _strategy(symbol: Any) -> st.SearchStrategy[Any]:
     if symbol.is_integer:
         numbers = st.integers(1 if symbol.is_positive else low, -1 if symbol.is_negative else high)
     else:
-        numbers = st.floats(low, high, exclude_min=bool(symbol.is_positive), exclude_max=bool(symbol.is_negative))
+        numbers = st.floats(
+            low, high, exclude_min=bool(symbol.is_positive), exclude_max=bool(symbol.is_negative)
+        )
     facts = {
         "nonzero": lambda x: x != 0,
         "even": lambda x: x % 2 == 0,
@@ -219,7 +248,13 @@ def _far_value(node: Any) -> Callable[..., Any]:
     """A limit or an infinite sum, by two evaluations in high precision that must agree."""
     parameters = sorted(node.free_symbols, key=str)
     x = node.args[1] if isinstance(node, sympy.Limit) else node.variables[-1]
-    inner = node.args[0] if isinstance(node, sympy.Limit) else node.func(node.function, *node.limits[:-1]) if node.limits[1:] else node.function
+    inner = (
+        node.args[0]
+        if isinstance(node, sympy.Limit)
+        else node.func(node.function, *node.limits[:-1])
+        if node.limits[1:]
+        else node.function
+    )
     ends = (node.args[2],) if isinstance(node, sympy.Limit) else node.limits[-1][1:]
     f, at = (sympy.lambdify(a, b, "mpmath") for a, b in (([x, *parameters], inner), (parameters, ends)))
 
@@ -258,7 +293,10 @@ class _Printer(SciPyPrinter):
     def _print_Sum(self, node: Any, join: str = "sum") -> str:
         if join == "sum" and sympy.Tuple(*node.limits[-1]).has(sympy.oo, -sympy.oo):
             return self._print_Limit(node)
-        loops = (f"for {self._print(k)} in terms({self._print(a)}, {self._print(b)})" for k, a, b in node.limits[::-1])
+        loops = (
+            f"for {self._print(k)} in terms({self._print(a)}, {self._print(b)})"
+            for k, a, b in node.limits[::-1]
+        )
         return f"{join}([{self._print(node.function)} {' '.join(loops)}])"
 
     def _print_Product(self, node: Any) -> str:
@@ -284,7 +322,9 @@ class _Printer(SciPyPrinter):
     _print_Min = _print_Max
 
     def _print_Piecewise(self, node: Any) -> str:
-        return "(" + "".join(f"{self._print(x)} if {self._print(c)} else " for x, c in node.args) + "math.nan)"
+        return (
+            "(" + "".join(f"{self._print(x)} if {self._print(c)} else " for x, c in node.args) + "math.nan)"
+        )
 
     def _print_And(self, node: Any) -> str:
         return "(" + f" {type(node).__name__.lower()} ".join(map(self._print, node.args)) + ")"
@@ -318,7 +358,9 @@ def numerical(claim: Claim) -> Claim:
     lines += [f"said.assume({code(hypothesis)})" for hypothesis in stated.hypotheses]
     lines += [f"said.require({code(c)}, {f'it is undefined unless {c}'!r})" for c in stated.conditions]
     calls = (f"said.{_CALLS[goal.relation]}({code(goal.lhs)}, {code(goal.rhs)})" for goal in stated.goals)
-    source = "def body(**point):\n" + "".join(f"    {line}\n" for line in [*lines, f"return [{', '.join(calls)}]"])
+    source = "def body(**point):\n" + "".join(
+        f"    {line}\n" for line in [*lines, f"return [{', '.join(calls)}]"]
+    )
     filename = f"<{claim.id} in numbers, {zlib.crc32(source.encode()):x}>"
     linecache.cache[filename] = len(source), None, source.splitlines(keepends=True), filename
     scope = {"math": math, "numpy": np, "scipy": scipy, "said": said, "terms": terms, **printer.helpers}

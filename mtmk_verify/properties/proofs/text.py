@@ -30,13 +30,19 @@ class _Writer:
     def factors(self, m: Monomial) -> list[str]:
         written = []
         for atom, e in m:
-            text = f"({self.node(atom)})" if atom.kind in ("sum", "sup") and (e != 1 or len(m) > 1) else self.node(atom)
+            text = (
+                f"({self.node(atom)})"
+                if atom.kind in ("sum", "sup") and (e != 1 or len(m) > 1)
+                else self.node(atom)
+            )
             if atom.kind == "exp":
                 written.append(f"exp({self.term(atom.args[0] * e)})")
             elif e * 2 == 1:
                 written.append(f"√{text}")
             else:
-                written.append(text if e == 1 else f"{text}^({e})" if e % 1 else text + str(e).translate(_SUPERSCRIPTS))
+                written.append(
+                    text if e == 1 else f"{text}^({e})" if e % 1 else text + str(e).translate(_SUPERSCRIPTS)
+                )
         return sorted(written, key=len)
 
     def node(self, node: Node) -> str:
@@ -48,7 +54,9 @@ class _Writer:
             case "and" | "or":
                 return f" {kind} ".join(f"({self.node(part)})" for part in args) or str(kind == "and").lower()
             case "var":
-                return args[0].name.partition("#")[0] + (f"[{','.join(map(self.index, args[1:]))}]" if args[1:] else "")
+                return args[0].name.partition("#")[0] + (
+                    f"[{','.join(map(self.index, args[1:]))}]" if args[1:] else ""
+                )
             case "sum" | "sup":
                 return f"{'Σ' if kind == 'sum' else 'max'}_{''.join(map(self.index, args[1:]))} {self.term(args[0])}"
             case "group":

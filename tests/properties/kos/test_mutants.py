@@ -15,7 +15,8 @@ from mtmk_verify.solver import kos
 LEDGER = ledger.paper("kos")
 FAULTS = [  # the claim, and one edit to its file. No constant changes more than tenfold.
     ("P6", "* K / n) * C * alpha", "* K / n) * alpha"),
-    ("L1", "lam = multiple * 2 *", "lam = multiple * 1.98 *"),
+    ("L1", "multiple * 2 * np.max(abs(beta)), w", "multiple * 1.98 * np.max(abs(beta)), w"),
+    ("L1.solver", "multiple * 2 * np.max(abs(beta))), 0", "multiple * 1.98 * np.max(abs(beta))), 0"),
     ("L1.converse", "lam = multiple * 2 *", "lam = multiple * 2.02 *"),
     ("L1.unique.repaired", "2 * np.max(abs(beta)) + excess", "1.98 * np.max(abs(beta)) + excess"),
     ("L2", "1 / (n * gamma))", "0.99 / (n * gamma))"),
@@ -23,9 +24,11 @@ FAULTS = [  # the claim, and one edit to its file. No constant changes more than
     ("L2.eigenvalues", "1 / (t + n * gamma)", "1 / (t + gamma)"),
     ("L2.any-inverse.repaired", "(P @ M), 1 /", "(P @ M), 0.99 /"),
     ("L3", "1 / np.sqrt(gamma)", "0.49 / np.sqrt(gamma)"),
-    ("L3", "1 / np.sqrt(gamma)", "gamma**-0.45"),
-    ("L3", "1 / np.sqrt(gamma)", "len(y) ** -0.25 / np.sqrt(gamma)"),
-    ("L3.kappa", "2 * kappa_of", "0.49 * kappa_of"),
+    ("L3.kappa", "2 * kappa /", "0.49 * kappa /"),
+    ("L3.ridge", "(4 * gamma)", "(4.1 * gamma)"),
+    ("L3.solver", "1 / np.sqrt(gamma)", "gamma**-0.45"),
+    ("L3.solver", "1 / np.sqrt(gamma)", "len(y) ** -0.25 / np.sqrt(gamma)"),
+    ("L3.solver", "2 * kappa_of", "0.49 * kappa_of"),
     ("L3.sharp", "s / (s**2", "0.99 * s / (s**2"),
     ("L4", "c = 64 *", "c = 62 *"),
     ("L5.hoeffding.repaired", "(512 *", "(400 *"),
@@ -45,7 +48,7 @@ FAULTS = [  # the claim, and one edit to its file. No constant changes more than
     ("S2.chain", "sample.mean(sample.z_star) ** 2 + 2 *", "2 *"),
     ("S2.I1", ", mean**2)", ", 2 * mean**2)"),
     ("S3.hoeffding", "(16 * B**4)", "(4 * B**4)"),
-    ("S3.range", "4 * B**2", "3.96 * B**2"),
+    ("S3.range", "2 * B) for", "1.98 * B) for"),
     ("S4.deviation", "(1 + 2 * tau) * abs", "(0.8 + 2 * tau) * abs"),
     ("S4.expansion", "I1 + I2 + I3", "I1 + I2 - I3"),
     ("S4.terms", "4 * root_error", "0.9 * root_error"),
@@ -86,7 +89,7 @@ def test_a_planted_fault_is_caught(id, old, new, tmp_path):
     assert result.verdict == ("suspect" if (id, old, new) in ORDERS else "refuted"), result.reason
 
 
-@pytest.mark.parametrize("id, factor", [("kos.L1", 0.9), ("kos.L1.converse", 1.1)])
+@pytest.mark.parametrize("id, factor", [("kos.L1.solver", 0.9), ("kos.L1.converse", 1.1)])
 def test_a_lasso_step_with_the_wrong_penalty_is_caught(id, factor, monkeypatch):
     right = kos.lasso_step
     monkeypatch.setattr(kos, "lasso_step", lambda Q, beta, lam: right(Q, beta, factor * lam))

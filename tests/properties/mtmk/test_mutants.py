@@ -8,16 +8,16 @@ import pytest
 
 from mtmk_verify.properties import ledger, mtmk
 from mtmk_verify.properties.mtmk.models.theory import Setting
-from mtmk_verify.properties.proofs import symbolic
 from mtmk_verify.properties.verdicts import check
 
 PRINTED_L1 = "96 * d * lambda1**2 / (c_alpha(C) ** 2 * c)"
 
 # id, file, the text to change, and what it becomes. No constant changes more than tenfold.
 MUTANTS = [
-    ("A1.repaired", "a1", "f.of(f.union).constant", "f.of(f.union).kappa"),
-    ("A1.min.repaired", "a1", "f.of(f.union).constant", "(1 - f.of(f.union).rho ** 2)"),
-    ("A1.supported.repaired", "a1", "f.of(f.union).constant", "1.01 * f.of(f.union).constant"),
+    ("A1.repaired", "a1", "(1 - rho**2) * kappa *", "kappa *"),
+    ("A1.min.repaired", "a1", "(1 - rho**2) * kappa *", "(1 - rho**2) *"),
+    ("A1.supported.repaired", "a1", "(1 - rho**2) * kappa *", "1.01 * (1 - rho**2) * kappa *"),
+    ("A1.computed", "a1", "f.of(f.union).constant", "f.of(f.union).kappa"),
     ("A1.task", "a1", "2 * found.rho", "1.9 * found.rho"),
     ("A1.own-sets", "a1", "constant = min(", "constant = max("),
     ("A1.shared", "a1", "[each.constant for each", "[each.kappa for each"),
@@ -53,6 +53,11 @@ MUTANTS = [
     ("E2.fourth-moment.repaired", "e2_moments", "3 * N**2", "2.5 * N**2"),
     ("E3.mediant", "e3", "np.max(x / y)", "np.mean(x / y)"),
     ("E4", "e4", "8 * np.sum", "1.1 * np.sum"),
+    ("E4.events", "e5_events", "8 * (errors.lambda1 * A", "2 * (errors.lambda1 * A"),
+    ("E5.linear", "e5_events", "4 * Q * squares", "Q * squares"),
+    ("E5.absorb", "e5_events", "21 * Q", "10 * Q"),
+    ("E5.events", "e5_events", "96 * Q / (e.curvature**2 * c)", "96 * Q / c"),
+    ("H1.norms", "h1_h2", "/ np.sqrt(8))", "/ 3)"),
     ("E5.balanced", "e5", "model.d * model.lambda1**2", "model.lambda1**2"),
     ("E5.balanced", "e5", "** 2 * rate)", "** 2 * rate / model.T)"),
     ("E5.terms", "e5", "- 2 * case.lam", "- 0.9 * case.lam"),
@@ -104,12 +109,8 @@ def test_mutant_is_caught(name, file, old, new, tmp_path):
     path = tmp_path / f"mutant_{re.sub('[.-]', '_', name)}.py"
     path.write_text(source.replace(old, new))
     claim = ledger.load(path)[f"mtmk.{name}"]
-    if claim.symbolic:
-        assert not all(map(symbolic.closes, symbolic.goals(claim)))
-    else:
-        assert check(dataclasses.replace(claim, effort=2)).verdict == (
-            "suspect" if (name, file, old, new) in ORDERS else "refuted"
-        )
+    verdict = check(dataclasses.replace(claim, effort=2)).verdict
+    assert verdict == ("suspect" if (name, file, old, new) in ORDERS else "refuted")
 
 
 def test_simulation_refutes_e2_with_a_smaller_constant(monkeypatch):

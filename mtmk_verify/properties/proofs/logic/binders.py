@@ -31,7 +31,9 @@ from mtmk_verify.properties.proofs.logic.terms import (
     term,
 )
 
-MOST_NAMINGS = 48  # that are compared. Past it, two equal sums may get different names, which loses only proofs
+MOST_NAMINGS = (
+    48  # that are compared. Past it, two equal sums may get different names, which loses only proofs
+)
 Syntax = TypeVar("Syntax", Term, Node)
 _BUILDERS: dict[str, Any] = {
     "group": lambda p: p,
@@ -40,7 +42,9 @@ _BUILDERS: dict[str, Any] = {
     "ind": functions.indicator,
     "and": both,
     "or": either,
-} | {name: getattr(functions, name) for name in ("exp", "log", "floor", "sin", "cos", "atan", "erfc", "delta")}
+} | {
+    name: getattr(functions, name) for name in ("exp", "log", "floor", "sin", "cos", "atan", "erfc", "delta")
+}
 
 
 class Substitution:
@@ -75,7 +79,9 @@ class Substitution:
             if not self.binders:
                 return None
             body, indices = opened(node)
-            return None if (new := self(body)) is body else (total if kind == "sum" else largest)(new, indices)
+            return (
+                None if (new := self(body)) is body else (total if kind == "sum" else largest)(new, indices)
+            )
         args = [self(arg) if isinstance(arg, Node | Term) else arg for arg in node.args]
         if kind == "var" and args[0] in self.images:
             return self.images[args[0]](*args[1:])
@@ -108,7 +114,11 @@ def renamed(x: Any, names: Mapping[Node, Node]) -> Any:
         spend(4 * len(x.parts))
         atoms = {atom: renamed(atom, names) for atom in x.atoms}
         return add(Term({tuple(sorted((atoms[a], e) for a, e in m)): c}) for m, c in x.items)
-    return names[x] if x.kind == "index" else _renamed(x, tuple((i, names[i]) for i in sorted(x.free) if i in names))
+    return (
+        names[x]
+        if x.kind == "index"
+        else _renamed(x, tuple((i, names[i]) for i in sorted(x.free) if i in names))
+    )
 
 
 @remembered
@@ -126,7 +136,9 @@ def _bind(kind: str, body: Term, indices: tuple[Node, ...]) -> Node:
     """The binder, with the names for its indices that give the least digest."""
 
     def colour(i: Node) -> tuple[int, int]:
-        return size_of(i).key, hash(tuple(sorted(mark(a, e, i) for m in body.parts for a, e in m if i in a.free)))
+        return size_of(i).key, hash(
+            tuple(sorted(mark(a, e, i) for m in body.parts for a, e in m if i in a.free))
+        )
 
     def mark(atom: Node, e: Any, i: Node) -> int:
         """What the atom is, where i stands in it, and the colours of the other indices there."""

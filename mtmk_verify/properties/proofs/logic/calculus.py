@@ -151,7 +151,10 @@ def variants(p: Term, x: Node, strict: bool, holds: Callable[[Node], bool]) -> I
         for (m, a), (n, b) in itertools.permutations(groups.items()):
             if known(a).sign >= 0 and known(b).sign <= 0 and holds(both(gt(a), gt(-b))):
                 ratio = monomial(m) * functions.inverse(monomial(n))
-                yield functions.log(ratio) + functions.log(a) - functions.log(-b), [Step("calculus", "Take logarithms.")]
+                yield (
+                    functions.log(ratio) + functions.log(a) - functions.log(-b),
+                    [Step("calculus", "Take logarithms.")],
+                )
     yield p, []
     yield core, []
 
@@ -219,7 +222,10 @@ def _range_of(x: Node) -> list[Node]:
 
 def is_plainly_false(context: Context, goal: Node) -> bool:
     with assuming(context.hypotheses):
-        return not any(atom.kind in BINDERS for atom in inside(goal)) and probe([h for h in context.hypotheses if not slots(h)], goal) is not None
+        return (
+            not any(atom.kind in BINDERS for atom in inside(goal))
+            and probe([h for h in context.hypotheses if not slots(h)], goal) is not None
+        )
 
 
 def is_transcendental(*roots: Node | Term) -> bool:
@@ -234,7 +240,9 @@ def tangent(context: Context, goal: Node, show: Show) -> Proof | None:
         return None
     p = goal.args[0]
     logged = {atom.args[0] for atom in inside(p) if atom.kind == "log"}
-    groups = collect(p, lambda atom: atom.kind == "exp" or (base(atom) in logged and known(base(atom)).positive))
+    groups = collect(
+        p, lambda atom: atom.kind == "exp" or (base(atom) in logged and known(base(atom)).positive)
+    )
     for pivot, weight in groups.items():
         others = [c for m, c in groups.items() if m != pivot]
         if others and known(weight).sign < 0 and any(atom.kind == "exp" for atom in p.atoms):

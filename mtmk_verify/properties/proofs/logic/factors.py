@@ -31,7 +31,9 @@ def shifted(p: Term, powers: dict[Node, Exponent]) -> Term:
     """p times powers of atoms. Unlike a product of terms, this lets a group cancel with its inverse."""
     spend(8 * len(p.parts))
     rows = ((dict(m), c) for m, c in p.items)
-    return add(monomial((row | {a: row.get(a, 0) + e for a, e in powers.items()}).items(), c) for row, c in rows)
+    return add(
+        monomial((row | {a: row.get(a, 0) + e for a, e in powers.items()}).items(), c) for row, c in rows
+    )
 
 
 @remembered

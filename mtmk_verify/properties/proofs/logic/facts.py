@@ -10,7 +10,17 @@ from flint import arb, fmpq
 from mtmk_verify.properties.proofs.logic import functions
 from mtmk_verify.properties.proofs.logic.binders import opened, substitute, total
 from mtmk_verify.properties.proofs.logic.factors import base, is_nonnegative, reduced
-from mtmk_verify.properties.proofs.logic.formulas import both, either, eq, ge, gt, implies, ne, negation, truth
+from mtmk_verify.properties.proofs.logic.formulas import (
+    both,
+    either,
+    eq,
+    ge,
+    gt,
+    implies,
+    ne,
+    negation,
+    truth,
+)
 from mtmk_verify.properties.proofs.logic.problems import slots
 from mtmk_verify.properties.proofs.logic.ranges import known
 from mtmk_verify.properties.proofs.logic.terms import (
@@ -130,7 +140,9 @@ def exponential(graph: Sequence[Point], convex: bool) -> Iterator[Node]:
         yield from bounds(point.y)
     origin = Point(ZERO, ONE)
     for a, b in [*((p, origin) for p in graph), *itertools.combinations(graph[:MOST_POINTS], 2)]:
-        facts = [either(*(both(r(a.x, b.x), r(a.y, b.y)) for r in (gt, eq)), both(gt(b.x, a.x), gt(b.y, a.y)))]
+        facts = [
+            either(*(both(r(a.x, b.x), r(a.y, b.y)) for r in (gt, eq)), both(gt(b.x, a.x), gt(b.y, a.y)))
+        ]
         if convex:
             facts.append(either(eq(a.x, b.x), both(gt(a.above_tangent(b)), gt(b.above_tangent(a)))))
         yield implies(both(a.exists, b.exists), both(*facts))

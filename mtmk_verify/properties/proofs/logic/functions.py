@@ -50,7 +50,9 @@ def power(p: Term, e: Exponent) -> Term:
     if 0 in signs.values() or c * math.prod(signs.values()) < 0:
         # The rest is known to be non-negative only if all that is taken out of it is not zero.
         signs = {f: sign for f, sign in signs.items() if sign and (factors[f] < 0 or known(f).excludes_zero)}
-    rest = product((1 if c > 0 else -1) * math.prod(signs.values()), {f: factors[f] for f in factors if f not in signs})
+    rest = product(
+        (1 if c > 0 else -1) * math.prod(signs.values()), {f: factors[f] for f in factors if f not in signs}
+    )
     if rest.is_number and rest.offset < 0:
         raise ArithmeticError("root of a negative number")
     roots = [raised(f if factors[f] % 1 else absolute(f), factors[f] * e) for f in signs]
@@ -107,7 +109,9 @@ def log(p: Term) -> Term:
 
 def maximum(*terms: Term) -> Term:
     kept: list[Term] = []
-    for p in (q for each in terms for q in (each.atom.args if each.atom and each.atom.kind == "max" else [each])):
+    for p in (
+        q for each in terms for q in (each.atom.args if each.atom and each.atom.kind == "max" else [each])
+    ):
         if not any(known(q - p).nonnegative for q in kept):
             kept = [q for q in kept if not known(p - q).nonnegative] + [p]
     return kept[0] if len(kept) == 1 else term(Node("max", *sorted(kept, key=lambda p: p.key)))

@@ -33,7 +33,9 @@ def sums_in(*roots: Node | Term) -> set[Node]:
 def _degree(x: Node | Term) -> int:
     """The most entries of arrays that are multiplied in one connected product. It only saves work."""
     if isinstance(x, Term):
-        return max((sum(_degree(atom) * max(int(e), 1) for atom, e in m if atom.free) for m in x.parts), default=0)
+        return max(
+            (sum(_degree(atom) * max(int(e), 1) for atom, e in m if atom.free) for m in x.parts), default=0
+        )
     return _degree(x.args[0]) if x.kind == "sum" else int(x.kind != "delta")
 
 
@@ -70,7 +72,11 @@ def _root(atom: Node) -> Iterator[Vector]:
     """√w for a sum of w, if w is a square times weights that are not negative."""
     body, indices = opened(atom)
     ((m, _),) = body.items
-    if len(indices) == 1 and any(e % 2 for _, e in m) and all(e % 2 == 0 or known(term(a)).nonnegative for a, e in m):
+    if (
+        len(indices) == 1
+        and any(e % 2 for _, e in m)
+        and all(e % 2 == 0 or known(term(a)).nonnegative for a, e in m)
+    ):
         if not any(a.kind in ("ind", "delta") for a, _ in m):
             yield Vector.of(monomial((a, Fraction(e) / 2) for a, e in m), indices)
 
@@ -114,7 +120,9 @@ def inner_products(vectors: Sequence[Vector], formulas: Sequence[Node], triples:
             families.setdefault(u.lanes, []).append(u)
             yield ge(inner(u, u))
             if len(u.entry.parts) > 1:
-                yield from (ge(inner(u, u), substitute(u.entry, at) ** 2) for at in facts.placements(u.lanes, chosen))
+                yield from (
+                    ge(inner(u, u), substitute(u.entry, at) ** 2) for at in facts.placements(u.lanes, chosen)
+                )
     for family in families.values():
         family = family[:MOST_VECTORS]
         for u, v in itertools.combinations(family, 2):
@@ -147,7 +155,9 @@ def _bilinear(form: Form, u: Vector, v: Vector, lane: Node) -> Term:
     return total(left * matrix * right, [row, column, *(i for i in u.lanes if i != lane)])
 
 
-def quadratic_forms(forms: Sequence[Form], vectors: Sequence[Vector], formulas: Sequence[Node]) -> Iterator[Node]:
+def quadratic_forms(
+    forms: Sequence[Form], vectors: Sequence[Vector], formulas: Sequence[Node]
+) -> Iterator[Node]:
     """u'Qu ≥ 0 for each semi-definite Q, where that speaks only of sums and lengths that are at hand."""
     if not forms:
         return

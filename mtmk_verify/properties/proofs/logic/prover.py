@@ -31,7 +31,12 @@ from mtmk_verify.properties.proofs.logic.terms import (
 
 MOST_FORMULAS = 90  # past this, a quick try is by one method only
 DEPTH = 6  # of rules within rules
-QUICK, MEDIUM, SLOW, LAST = 30_000, 150_000, 400_000, 15_000_000  # Z3's work: on any goal, on the claim's own, on a polynomial one
+QUICK, MEDIUM, SLOW, LAST = (
+    30_000,
+    150_000,
+    400_000,
+    15_000_000,
+)  # Z3's work: on any goal, on the claim's own, on a polynomial one
 MONOTONE, BOXES, EXTREMES, TERMS = 1_200_000, 600_000, 1_200_000, 900_000  # the work of one rule on one goal
 _EXACT = "var", "group", "abs", "max", "ind", "and", "or", *RELATIONS  # Z3 is told all there is to these
 
@@ -100,7 +105,9 @@ class Prover:
         if decided(goal) or (goal.kind in ("ge", "gt") and _by_signs(goal)):
             return [Step("intervals", "The ranges of its factors show {}.", (goal,))]
         related = _related(context.hypotheses + context.lemmas, goal)
-        hypotheses, lemmas = (tuple(f for f in each if f in related) for each in (context.hypotheses, context.lemmas))
+        hypotheses, lemmas = (
+            tuple(f for f in each if f in related) for each in (context.hypotheses, context.lemmas)
+        )
         context = Context(hypotheses, lemmas, context.forms, context.vectors)
         if _has(["sum"], goal, *hypotheses) and depth > 0:
             for change in sums.rename_vectors, sums.normalise_weights:
@@ -117,9 +124,13 @@ class Prover:
             if not context.lemmas and (box := calculus.probe(context.hypotheses, goal)) is not None:
                 self.models.append({x: span.low.fmpq() for x, span in box.items()})
                 return
-        if top and any(h.kind in ("ge", "gt") and len(h.args[0].atoms) > 2 for h in context.hypotheses):
+        if (
+            top
+            and goal.kind in RELATIONS
+            and any(h.kind in ("ge", "gt") and len(h.args[0].atoms) > 1 for h in context.hypotheses)
+        ):
             given = [negation(goal), *(h for h in context.hypotheses if not slots(h))]
-            given += [fact for atom in inside(goal) if atom.kind == "var" for fact in facts.bounds(term(atom))]
+            given += [fact for atom in goal.args[0].atoms for fact in facts.bounds(term(atom))]
             if smt.refute(given, "fractions", QUICK).impossible:
                 yield [Step("z3", "Z3 shows that multiples of what is known add up to {}.", (goal,))]
         if analytic and goal.kind in ("ge", "gt"):
@@ -162,7 +173,9 @@ class Prover:
             yield _by_squares(context, goal, deeper)
             if depth >= DEPTH - 3:
                 shallow = functools.partial(self.show, depth=min(depth - 2, DEPTH - 3))
-                yield within(TERMS if depth > DEPTH - 3 else TERMS // 4, sums.term_by_term, context, goal, shallow)
+                yield within(
+                    TERMS if depth > DEPTH - 3 else TERMS // 4, sums.term_by_term, context, goal, shallow
+                )
         elif calculus.is_transcendental(goal) and depth >= DEPTH - 1:
             yield within(EXTREMES, _by_squares, context, goal, deeper)
         if calculus.is_transcendental(goal) or (depth >= DEPTH - 1 and not _has(BINDERS, goal)):
@@ -183,7 +196,9 @@ class Prover:
         if limit == MEDIUM:
             methods = [("nlsat", limit), ("shuffled", limit)]
         if limit == SLOW:
-            methods = [("smt", limit), ("nlsat", limit), ("shuffled", limit)] + [("default", LAST)] * (exact and self.patient)
+            methods = [("smt", limit), ("nlsat", limit), ("shuffled", limit)] + [("default", LAST)] * (
+                exact and self.patient
+            )
         for formulas, steps in _tiers(context, given, thorough):
             for method, allowed in methods if frozenset(formulas) not in self._satisfiable else []:
                 if method != "nlsat" and len(formulas) > MOST_FORMULAS and limit == QUICK:
@@ -228,7 +243,9 @@ def _tiers(context: Context, given: list[Node], thorough: bool) -> Iterator[tupl
                 yield formulas + more, steps + [Step("calculus", text)] * bool(text and more)
 
 
-def _aggregate_tiers(context: Context, given: list[Node], thorough: bool) -> Iterator[tuple[list[Node], Proof]]:
+def _aggregate_tiers(
+    context: Context, given: list[Node], thorough: bool
+) -> Iterator[tuple[list[Node], Proof]]:
     for last, forms in [(False, True), (True, False), (True, True)][: 1 + 2 * thorough]:
         stated = given + list(context.lemmas) * last
         ground, steps = facts.instances(stated), []
@@ -241,7 +258,9 @@ def _aggregate_tiers(context: Context, given: list[Node], thorough: bool) -> Ite
             minors = list(gram.inner_products(gram.pool(context, ground), ground, triples=last))
             ground += minors
             steps += [Step("sums", "Add up what holds for every entry.")] * bool(summed)
-            steps += [Step("gram", "Take the sums as inner products, which obey Cauchy-Schwarz.")] * bool(minors)
+            steps += [Step("gram", "Take the sums as inner products, which obey Cauchy-Schwarz.")] * bool(
+                minors
+            )
         yield ground, steps
 
 
@@ -261,7 +280,11 @@ def _cases(goal: Node) -> tuple[Step, list[tuple[Node, dict[Node, Term]]]] | Non
             found = [(args[0], {atom: term(1)}), (negation(args[0]), {atom: ZERO})]
         elif atom.kind == "log" and known(args[0]).nonnegative and not known(args[0]).positive:
             x = args[0].atoms[0]
-            root = {x: term(-args[0].offset / args[0].parts[(x, 1),])} if set(args[0].parts) <= {(), ((x, 1),)} else {}
+            root = (
+                {x: term(-args[0].offset / args[0].parts[(x, 1),])}
+                if set(args[0].parts) <= {(), ((x, 1),)}
+                else {}
+            )
             if not root or args[0].is_number:
                 continue
             found = [(eq(args[0]), root), (gt(args[0]), {})]
@@ -271,7 +294,9 @@ def _cases(goal: Node) -> tuple[Step, list[tuple[Node, dict[Node, Term]]]] | Non
     return None
 
 
-def _split(context: Context, goal: Node, cases: list[tuple[Node, dict[Node, Term]]]) -> Iterator[tuple[Context, Node]]:
+def _split(
+    context: Context, goal: Node, cases: list[tuple[Node, dict[Node, Term]]]
+) -> Iterator[tuple[Context, Node]]:
     for condition, images in cases:
         if decided(condition) is not False:
             narrower, change = context.given(condition), Substitution(images, binders=False)
@@ -366,5 +391,7 @@ def _by_squares(context: Context, goal: Node, show: Show) -> Proof | None:
     p = stripped(goal.args[0], strict=goal.kind == "gt")
     a = Term({m: c for m, c in p.items if known(Term({m: c})).nonnegative})
     if roots(p) and roots(squared := a * a - (a - p) ** 2) < roots(p):
-        return show_all(show, Step("algebra", "Square both sides."), [(context, relation(goal.kind, squared))])
+        return show_all(
+            show, Step("algebra", "Square both sides."), [(context, relation(goal.kind, squared))]
+        )
     return None

@@ -213,7 +213,9 @@ class Bounds:
                 return x.magnitude()
             case "max":
                 spans = [self(arg) for arg in args]
-                return Range(max(s.low for s in spans), max(s.high for s in spans), any(s.positive for s in spans))
+                return Range(
+                    max(s.low for s in spans), max(s.high for s in spans), any(s.positive for s in spans)
+                )
             case "floor":
                 return Range(_down(x.low.floor()), _up(x.high.floor()))
             case "exp":

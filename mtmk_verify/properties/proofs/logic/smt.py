@@ -63,7 +63,11 @@ class _Script:
     """SMT-LIB text. A linear one has an unknown for each monomial, and "fractions" keeps the denominators."""
 
     def __init__(self, formulas: Sequence[Node], method: Method) -> None:
-        self.linear, self.names, self.lines = method in ("linear", "fractions"), dict[object, str](), list[str]()
+        self.linear, self.names, self.lines = (
+            method in ("linear", "fractions"),
+            dict[object, str](),
+            list[str](),
+        )
         self.sides = {
             node: node.args[0] if method == "fractions" else _side(node)
             for node in inside(*formulas)
@@ -111,7 +115,9 @@ class _Script:
             self.names[m] = name = f"x{len(self.names)}"
             span, (atom, e) = known(Term({m: ONE.offset})), m[0]
             if span.sign:
-                self.lines.append(f"({'>' if span.sign > 0 else '<'}{'=' * (not span.excludes_zero)} {name} 0.0)")
+                self.lines.append(
+                    f"({'>' if span.sign > 0 else '<'}{'=' * (not span.excludes_zero)} {name} 0.0)"
+                )
             if atom.kind == "group" and not self.linear and e.numerator == 1 and e.denominator <= MOST_DEGREE:
                 numerator, below = self.roots[atom]
                 left = " ".join([name] * e.denominator + [self.polynomial(monomial(below.items()))])
@@ -128,7 +134,10 @@ class _Script:
             self.lines += [f"(=> ({sign} {before} 0.0) ({sign} {after} 0.0))" for sign in signs]
 
     def _products(self, targets: list[Monomial]) -> Iterator[tuple[Term, Term]]:
-        sides, seen = [p for p in dict.fromkeys(self.sides.values()) if len(p.parts) > 1 and not _is_range(p)], set()
+        sides, seen = (
+            [p for p in dict.fromkeys(self.sides.values()) if len(p.parts) > 1 and not _is_range(p)],
+            set(),
+        )
         for target in targets:
             spend(5 * len(sides))
             row = dict(target)

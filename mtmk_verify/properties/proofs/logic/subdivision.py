@@ -5,7 +5,14 @@ from dataclasses import dataclass, field
 
 from flint import fmpq
 
-from mtmk_verify.properties.proofs.logic.calculus import NotSmooth, anchors, at, derivative, leaves, smoothness
+from mtmk_verify.properties.proofs.logic.calculus import (
+    NotSmooth,
+    anchors,
+    at,
+    derivative,
+    leaves,
+    smoothness,
+)
 from mtmk_verify.properties.proofs.logic.effort import spend
 from mtmk_verify.properties.proofs.logic.factors import is_zero
 from mtmk_verify.properties.proofs.logic.formulas import ne, relation
@@ -75,7 +82,9 @@ class Subdivision:
             return None
         if not moving:
             return [] if not self.strict and self._vanishes(box) else None
-        weights = {x: float(box[x][1] - box[x][0]) / (1 + min(abs(float(end)) for end in box[x])) for x in moving}
+        weights = {
+            x: float(box[x][1] - box[x][0]) / (1 + min(abs(float(end)) for end in box[x])) for x in moving
+        }
         if self._is_smooth(bounds, moving):
             if any(self._rises_from_zero(box, bounds, x) for x in moving):
                 return []
@@ -85,12 +94,16 @@ class Subdivision:
                 span = span.plus(slope.times(Range.of(box[x][0] - centre[x][0], box[x][1] - centre[x][0])))
             if self._holds(span):
                 return []
-            if all(bounds.decide(h) for h in self.hypotheses) and not (self.strict and any(self.zeros.values())):
+            if all(bounds.decide(h) for h in self.hypotheses) and not (
+                self.strict and any(self.zeros.values())
+            ):
                 for x, slope in slopes.items():
                     if slope.sign:
                         return [box | {x: (box[x][slope.sign < 0],) * 2}]
             if all(slope.bounded for slope in slopes.values()) and self.boxes % 3:
-                weights = {x: float(box[x][1] - box[x][0]) * float(slopes[x].magnitude().high) for x in moving}
+                weights = {
+                    x: float(box[x][1] - box[x][0]) * float(slopes[x].magnitude().high) for x in moving
+                }
         x = max(moving, key=weights.__getitem__)
         return [box | {x: (box[x][0], centre[x][0])}, box | {x: (centre[x][0], box[x][1])}]
 
@@ -131,7 +144,10 @@ def _interval(x: Node) -> tuple[Rational, Rational] | None:
     low, high = span.low.fmpq(), span.high.fmpq()
     if x.kind == "var":  # its own ends are exact
         stated = x.args[0]
-        low, high = max(low, low if stated.low is None else stated.low), min(high, high if stated.high is None else stated.high)
+        low, high = (
+            max(low, low if stated.low is None else stated.low),
+            min(high, high if stated.high is None else stated.high),
+        )
     return fmpq(low), fmpq(high)
 
 
@@ -147,7 +163,9 @@ def subdivide(context: Context, goal: Node, direct: Show, found: list[dict[Node,
     hypotheses = [h for h in context.hypotheses if not slots(h) and box.keys() >= set(leaves(h))]
     zeros = {x: [a.offset for a in anchors(p, x, hypotheses) if a.is_number] for x in box}
     if strict:
-        zeros = {x: [a for a in each if direct(context, ne(term(x), a)) is not None] for x, each in zeros.items()}
+        zeros = {
+            x: [a for a in each if direct(context, ne(term(x), a)) is not None] for x, each in zeros.items()
+        }
     search = Subdivision(p, strict, hypotheses, zeros)
     if search.covers(box):
         text = f"Subdivision into {search.boxes:,} boxes shows {{}}."

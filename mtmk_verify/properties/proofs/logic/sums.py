@@ -41,7 +41,9 @@ MOST_EDGES = 6  # bounds on entries whose products are added up
 MOST_NEW = 3  # sums that a summed hypothesis may bring in
 
 
-def summed_hypotheses(general: Sequence[Node], vectors: Sequence[Vector], ground: Sequence[Node]) -> Iterator[Node]:
+def summed_hypotheses(
+    general: Sequence[Node], vectors: Sequence[Vector], ground: Sequence[Node]
+) -> Iterator[Node]:
     """Each relation that holds for every entry, times weights, added up."""
     present, chosen = gram.sums_in(*ground), facts.entries(ground)
     for formula in (f for f in general if f.kind in ("ge", "gt", "eq")):
@@ -54,7 +56,9 @@ def summed_hypotheses(general: Sequence[Node], vectors: Sequence[Vector], ground
                         atoms = gram.sums_in(value := total(entry * weight, lanes))
                         new = MOST_NEW if weight == ONE else int(formula.kind == "eq")
                         if atoms & present and len(atoms - present) <= new:
-                            yield relation("ge" if formula.kind == "gt" and weight != ONE else formula.kind, value)
+                            yield relation(
+                                "ge" if formula.kind == "gt" and weight != ONE else formula.kind, value
+                            )
 
 
 def _below(sup: Node, lanes: tuple[Node, ...]) -> list[Term]:
@@ -82,7 +86,13 @@ def summed_facts(ground: Sequence[Node]) -> Iterator[Node]:
                 gaps += [body + body.atom.args[0], body - body.atom.args[0]]
             gaps += [f.args[0] for f in facts.bounds(body) if f.kind in ("ge", "gt")]
         edges = [gap for atom in sups for gap in _below(atom, lanes)]
-        edges += [f.args[0] for body in found if _is_plain(body.atom, lanes) for f in facts.bounds(body) if f.kind != "ne"]
+        edges += [
+            f.args[0]
+            for body in found
+            if _is_plain(body.atom, lanes)
+            for f in facts.bounds(body)
+            if f.kind != "ne"
+        ]
         gaps += edges + [a * b for a, b in itertools.combinations(edges[:MOST_EDGES], 2)]
         weights = [ONE, *(w for w in found if w.atom and known(w).nonnegative)]
         for gap, weight in itertools.product(dict.fromkeys(gaps), weights):
@@ -129,7 +139,9 @@ def term_by_term(context: Context, goal: Node, show: Show) -> Proof | None:
     sizes = dict.fromkeys(size_of(i) for atom in p.atoms if atom.kind == "sum" for i in atom.args[1:])
     tried = set()
     for (count, pick), size in itertools.product([(1, 0), (2, 0), (1, 1)], sizes):
-        orders = [sum(e * [*map(size_of, a.args[1:])].count(size) for a, e in m if a.kind == "sum") for m in p.parts]
+        orders = [
+            sum(e * [*map(size_of, a.args[1:])].count(size) for a, e in m if a.kind == "sum") for m in p.parts
+        ]
         if (count == 2 and max(orders) != 2) or (pick and max(orders) < 2):
             continue
         depth = len(facts.entries([goal, *context.hypotheses]))
@@ -144,9 +156,15 @@ def term_by_term(context: Context, goal: Node, show: Show) -> Proof | None:
             if (proof := show(context, relation(goal.kind, entry))) is not None:
                 return [Step("sums", text + ".", (relation(goal.kind, entry),)), *proof]
             if goal.kind == "gt" and count == 1 and (proof := show(context, ge(entry))) is not None:
-                for at in facts.placements(points, facts.entries(facts.instances([goal, *context.hypotheses]))):
+                for at in facts.placements(
+                    points, facts.entries(facts.instances([goal, *context.hypotheses]))
+                ):
                     if (strict := show(context, gt(substitute(entry, at)))) is not None:
-                        return [Step("sums", text + ", of which one is strict.", (ge(entry),)), *proof, *strict]
+                        return [
+                            Step("sums", text + ", of which one is strict.", (ge(entry),)),
+                            *proof,
+                            *strict,
+                        ]
     return None
 
 

@@ -48,7 +48,9 @@ class Numbers:
     integer: bool = False
 
     def loosened(self) -> "Numbers":
-        low, high = (end.offset if end is not None and end.is_number else None for end in (self.low, self.high))
+        low, high = (
+            end.offset if end is not None and end.is_number else None for end in (self.low, self.high)
+        )
         if low is not None and low >= 0:
             return Numbers(term(0), None, self.open_low or low > 0, False, self.integer)
         if high is not None and high <= 0:
@@ -64,7 +66,9 @@ class Numbers:
         if low is not None and high is not None and not self.integer and _is_irrational(low, high):
             share = Numbers(term(0), term(1), self.open_low, self.open_high).symbols(name, axes)
             return entrywise(lambda t: low + (high - low) * t, share)
-        ends: list[Rational] = [end.offset if end is not None and end.is_number else None for end in (low, high)]
+        ends: list[Rational] = [
+            end.offset if end is not None and end.is_number else None for end in (low, high)
+        ]
         nonzero = (self.open_low and ends[0] == 0) or (self.open_high and ends[1] == 0)
         made = unknowns(name, axes, *ends, nonzero=nonzero, integer=self.integer)
         made.floating = not self.integer
@@ -91,7 +95,9 @@ def _end(x: Any, outward: int) -> Term | None:
         return None
     if not isinstance(x, float) or scalars.is_exact(x):
         return lift(x).cell
-    return scalars.recognised(x) or term(scalars.decimal(x) + abs(scalars.decimal(x)) * scalars.ROUNDING * outward)
+    return scalars.recognised(x) or term(
+        scalars.decimal(x) + abs(scalars.decimal(x)) * scalars.ROUNDING * outward
+    )
 
 
 def numbers_of(domain: Any) -> Numbers | None:
@@ -135,7 +141,13 @@ def shape_of(domain: domains.Named) -> tuple[Any, ...]:
     given = domain.arguments
     if domain.name == "factors":
         return given["rows"], given["columns"]
-    return () if domain.name == "scales" else given["shape"] if isinstance(given["shape"], tuple) else (given["shape"],)
+    return (
+        ()
+        if domain.name == "scales"
+        else given["shape"]
+        if isinstance(given["shape"], tuple)
+        else (given["shape"],)
+    )
 
 
 @dataclass
@@ -194,7 +206,9 @@ class Drawer:
         raise Unsupported(f"the strategy of {name} has no description that a proof can use")
 
     def _axis(self, size: Any) -> Axis:
-        axis = axis_of(self.draw(size, "n") if isinstance(size, st.SearchStrategy | Built) else size, drawn=True)
+        axis = axis_of(
+            self.draw(size, "n") if isinstance(size, st.SearchStrategy | Built) else size, drawn=True
+        )
         self.explicit |= isinstance(axis, int) and axis != 1
         return axis
 
@@ -248,7 +262,9 @@ class Drawer:
         if isinstance(axis, Term):
             root = unknowns(f"√{name}", [axis, path().number(f"rank({name})", 1, integer=True)])
         else:
-            root = filled([axis, axis], lambda i, j: path().number(f"√{name}[{i},{j}]") if j <= i else term(0))
+            root = filled(
+                [axis, axis], lambda i, j: path().number(f"√{name}[{i},{j}]") if j <= i else term(0)
+            )
         made = linear.matmul(root, transposed(root))
         if definite:
             least = number(path().number("ε", 0, nonzero=True))
@@ -271,7 +287,14 @@ def holding(condition: Any) -> Node:
     return value.notes.get("every") or value.formula()
 
 
-def _floats(min_value: Any = None, max_value: Any = None, *, exclude_min: bool = False, exclude_max: bool = False, **_: Any) -> Any:
+def _floats(
+    min_value: Any = None,
+    max_value: Any = None,
+    *,
+    exclude_min: bool = False,
+    exclude_max: bool = False,
+    **_: Any,
+) -> Any:
     return domains.Floats(min_value, max_value, exclude_min, exclude_max)
 
 

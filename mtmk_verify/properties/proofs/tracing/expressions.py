@@ -115,7 +115,11 @@ def _dummy(x: Any, body: Any, integer: bool) -> tuple[Any, Any]:
 
 def _integral(body: Any, x: Any, a: Any, b: Any, scope: Scope) -> Term:
     low, high = _end(a, scope), _end(b, scope)
-    if a == sympy.oo or b == -sympy.oo or (low is not None and high is not None and path().branch(gt(low, high))):
+    if (
+        a == sympy.oo
+        or b == -sympy.oo
+        or (low is not None and high is not None and path().branch(gt(low, high)))
+    ):
         return -_integral(body, x, b, a, scope)
     (x, body), t = _dummy(x, body, False), _between(x.name, low, high, False)
     if (guess := sympy.integrate(body, x, conds="none")).has(sympy.Integral):
@@ -138,7 +142,11 @@ def _sum(body: Any, k: Any, a: Any, b: Any, scope: Scope) -> Term:
     low, high = _term(a, scope), _end(b, scope)
     if high is not None and path().branch(gt(low, high)):
         return ZERO
-    (k, body), t, last = _dummy(k, body, True), _between(k.name, low, high, True), sympy.Dummy("m", integer=True)
+    (k, body), t, last = (
+        _dummy(k, body, True),
+        _between(k.name, low, high, True),
+        sympy.Dummy("m", integer=True),
+    )
     guess = sympy.summation(body, (k, a, last)).replace(sympy.Piecewise, lambda *cases: cases[-1][0])
     if guess.has(sympy.Sum):
         raise Unsupported(f"SymPy finds no closed form for the sum of {body}")
@@ -194,7 +202,9 @@ def trace(claim: Claim) -> None:
     """Leave the comparisons of a claim in SymPy as goals of the path."""
     stated = symbolic.read(claim)
     if stated.unchecked:
-        raise Unsupported(f"SymPy's answer to {stated.unchecked} may fail at special values, and is not checked")
+        raise Unsupported(
+            f"SymPy's answer to {stated.unchecked} may fail at special values, and is not checked"
+        )
     scope = {x: _symbol(x) for x in stated.symbols}
     path().inputs, path().domain = {x.name: number(p) for x, p in scope.items()}, ()
     if any(not x.is_real for each in stated.hypotheses + stated.conditions for x in each.free_symbols):
@@ -203,7 +213,10 @@ def trace(claim: Claim) -> None:
         path().know(_formula(hypothesis, scope))
     for condition in stated.conditions:
         path().need(_formula(condition, scope), "definedness", str(condition))
-    for role, goal in [*(("step", step) for step in stated.steps), *(("statement", goal) for goal in stated.goals)]:
+    for role, goal in [
+        *(("step", step) for step in stated.steps),
+        *(("statement", goal) for goal in stated.goals),
+    ]:
         line, gap = f"{goal.lhs} {goal.relation} {goal.rhs}"[:200], sympy.Tuple(goal.lhs, goal.rhs)
         if goal.relation not in RELATIONS:
             raise Unsupported("it has an unnamed constant")

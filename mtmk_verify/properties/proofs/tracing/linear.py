@@ -46,7 +46,9 @@ class Function(NamedTuple):
 
 
 def identity(axis: Axis) -> Value:
-    made = filled([axis, axis], lambda i, j: functions.delta(i, j) if isinstance(i, Node) else term(int(i == j)))
+    made = filled(
+        [axis, axis], lambda i, j: functions.delta(i, j) if isinstance(i, Node) else term(int(i == j))
+    )
     made.notes["function"] = Function(None, ONE)
     return made
 
@@ -151,7 +153,11 @@ def _bound_image(M: Value, v: Value, image: Value) -> None:
     f, size = spectrum(M)
     (low, high), length, form = _extremes(f, size), _product(v, v).cell, _product(v, image).cell
     stretch = largest(functions.absolute(f), [slot(size, 1)])
-    bounds = ge(form, low * length), ge(high * length, form), ge(stretch**2 * length, _product(image, image).cell)
+    bounds = (
+        ge(form, low * length),
+        ge(high * length, form),
+        ge(stretch**2 * length, _product(image, image).cell),
+    )
     path().add(lemmas=bounds)
 
 
@@ -192,7 +198,10 @@ def _open(A: Value, mu: Term, size: Term) -> None:
         _semidefinite(form)
     U, k = unknowns("u", [size, size]), slot(size, 1)
     AU = _product(A, U)
-    lemmas = [eq(summed(arithmetic("multiply", a, b), 0).cell, mu**p) for p, (a, b) in enumerate([(U, U), (U, AU), (AU, AU)])]
+    lemmas = [
+        eq(summed(arithmetic("multiply", a, b), 0).cell, mu**p)
+        for p, (a, b) in enumerate([(U, U), (U, AU), (AU, AU)])
+    ]
     lemmas.append(eq(total(mu, [k]), summed(diagonal(A)).cell))
     lemmas.append(eq(total(mu * mu, [k]), summed(arithmetic("square", A)).cell))
     path().add(lemmas=tuple(lemmas))
@@ -205,7 +214,10 @@ def _matrix(A: Term | None, f: Term, size: Axis) -> Value:
     powers = collect(f, lambda atom: k in atom.free)
     mu = _eigenvalue(A, size).atom if A else None
     if all(not m or (len(m) == 1 and m[0][0] == mu and m[0][1] in range(4)) for m in powers):
-        base, made = Value(np.full((1, 1), A, object), (size, size)), entrywise(lambda d: d * 0, identity(size))
+        base, made = (
+            Value(np.full((1, 1), A, object), (size, size)),
+            entrywise(lambda d: d * 0, identity(size)),
+        )
         for m, c in powers.items():
             power = identity(size)
             for _ in range(int(m[0][1]) if m else 0):
@@ -273,7 +285,9 @@ def operator_norm(M: Any) -> Value:
             path().add(lemmas=(ge(summed(arithmetic("square", M)).cell, sigma**2),))
             path().trusts.append("spectral")
         for X in M, transposed(M):
-            _semidefinite(entrywise(lambda d, g: d * sigma**2 - g, identity(X.axes[1]), _product(transposed(X), X)))
+            _semidefinite(
+                entrywise(lambda d, g: d * sigma**2 - g, identity(X.axes[1]), _product(transposed(X), X))
+            )
         path().made["norm", M.cell, M.sizes] = sigma
     return number(path().made["norm", M.cell, M.sizes])
 
@@ -333,7 +347,9 @@ def _solution(M: Value, b: Value, invertible: bool = False) -> Value:
     key = "solution", M.cell, b.sizes, tuple(b.cells.flat)
     if key not in path().made:
         if not invertible:
-            path().need_aside(lambda: _is_positive(M, strict=True), "a matrix is positive definite, and so invertible")
+            path().need_aside(
+                lambda: _is_positive(M, strict=True), "a matrix is positive definite, and so invertible"
+            )
         w = path().made[key] = unknowns("w", b.axes)
         image = _product(M, w)
         path().know(compare("eq", image, b).formula())

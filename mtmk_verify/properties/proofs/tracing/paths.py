@@ -75,7 +75,9 @@ class Path:
     prover: Prover
     script: list[int]  # the choices to make; past its end, the first option
     bounds: Bounds
-    choices: list[tuple[int, int]] = field(default_factory=list)  # each that was made, and the number of options
+    choices: list[tuple[int, int]] = field(
+        default_factory=list
+    )  # each that was made, and the number of options
     context: Context = field(default_factory=Context)
     goals: list[Goal] = field(default_factory=list)
     trusts: list[str] = field(default_factory=list)

@@ -21,7 +21,15 @@ from mtmk_verify.properties.proofs.logic.terms import ONE, ZERO, Node, Symbol, T
 from mtmk_verify.properties.proofs.tracing import linear, scalars, values
 from mtmk_verify.properties.proofs.tracing.linear import combined, matmul, snapshot
 from mtmk_verify.properties.proofs.tracing.paths import path
-from mtmk_verify.properties.proofs.tracing.values import Value, arithmetic, entrywise, explicit, lift, number, summed
+from mtmk_verify.properties.proofs.tracing.values import (
+    Value,
+    arithmetic,
+    entrywise,
+    explicit,
+    lift,
+    number,
+    summed,
+)
 
 # Below, the operators of `Value` are those that its module attaches to it.
 Array = Any
@@ -95,7 +103,9 @@ def _root_of_squares(x: Value, axis: Any, keepdims: bool) -> Array:
             path().know(ge(cell))
         return functions.sqrt(cell)
 
-    return entrywise(root, summed(entrywise(lambda cell: values.as_term(cell) ** 2, x), axis, keepdims=keepdims))
+    return entrywise(
+        root, summed(entrywise(lambda cell: values.as_term(cell) ** 2, x), axis, keepdims=keepdims)
+    )
 
 
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Array:
@@ -118,7 +128,10 @@ def where(condition: Any, a: Any, b: Any) -> Array:
     if lift(a).is_boolean and lift(b).is_boolean:
         raise Unsupported("it chooses between booleans")
     return entrywise(
-        lambda c, p, q: functions.choice(values.as_formula(c), values.as_term(p), values.as_term(q)), condition, a, b
+        lambda c, p, q: functions.choice(values.as_formula(c), values.as_term(p), values.as_term(q)),
+        condition,
+        a,
+        b,
     )
 
 
@@ -259,7 +272,9 @@ def _rearranging(function: Callable[..., Any]) -> Callable[..., Any]:
         if isinstance(x, list | tuple):
             return [cells(part) for part in x]
         if not (x := lift(x)).is_explicit or x.is_boolean:
-            raise Unsupported(f"it applies {function.__name__} to booleans, or along an axis of unknown length")
+            raise Unsupported(
+                f"it applies {function.__name__} to booleans, or along an axis of unknown length"
+            )
         x.shared = True
         return x.cells
 

@@ -12,7 +12,16 @@ from mtmk_verify.properties.interpreter import Unsupported
 from mtmk_verify.properties.proofs.logic import functions
 from mtmk_verify.properties.proofs.logic.formulas import both, either, eq, ge, gt, ne
 from mtmk_verify.properties.proofs.logic.ranges import known
-from mtmk_verify.properties.proofs.logic.terms import ONE, ZERO, Rational, Term, exponent, inside, rational, term
+from mtmk_verify.properties.proofs.logic.terms import (
+    ONE,
+    ZERO,
+    Rational,
+    Term,
+    exponent,
+    inside,
+    rational,
+    term,
+)
 from mtmk_verify.properties.proofs.tracing.paths import path
 
 EXACT_DIGITS = 12  # a float with more was probably rounded
@@ -71,7 +80,9 @@ def log(x: Term) -> Term:
 
 
 def power(x: Term, y: Term) -> Term:
-    if y.is_number and (y.offset.q > 1 or abs(y.offset) <= MOST_POWER or x.is_number or not known(x).positive):
+    if y.is_number and (
+        y.offset.q > 1 or abs(y.offset) <= MOST_POWER or x.is_number or not known(x).positive
+    ):
         e = exponent(y.offset)
         if e % 1:
             path().need(gt(x) if e < 0 else ge(x), "definedness", "a root is not of a negative number")

@@ -32,7 +32,14 @@ _TRANSPARENT: set[Any] = {
     getattr(builtins, name)
     for name in "range zip enumerate reversed list tuple dict map filter sorted iter next bool slice".split()
 }
-_TRANSPARENT |= {functools.reduce, functools.partial, dataclasses.replace, math.comb, math.factorial, math.perm}
+_TRANSPARENT |= {
+    functools.reduce,
+    functools.partial,
+    dataclasses.replace,
+    math.comb,
+    math.factorial,
+    math.perm,
+}
 _TRANSPARENT |= {getattr(itertools, name) for name in dir(itertools) if not name.startswith("_")}
 _TRANSPARENT |= {operator.add, operator.mul, operator.sub, operator.itemgetter, Fraction}
 _CONTAINERS = list, tuple, dict, set, str, range, domains.Built
@@ -76,8 +83,12 @@ class Tracer(Interpreter):
             comparisons.psd_leq: self.semidefinite,
             comparisons.assume: lambda condition: path().suppose(self.condition(condition)),
             hypothesis.assume: lambda condition: path().suppose(self.condition(condition)),
-            comparisons.vacuous: lambda condition: path().suppose(negation(routines.all_of(condition).formula())),
-            comparisons.require: lambda condition, reason: path().need(self.condition(condition), "definedness", reason),
+            comparisons.vacuous: lambda condition: path().suppose(
+                negation(routines.all_of(condition).formula())
+            ),
+            comparisons.require: lambda condition, reason: path().need(
+                self.condition(condition), "definedness", reason
+            ),
             comparisons.note: lambda **_: None,
             print: lambda *_, **__: None,
             probability.tail: self.tail,
@@ -91,7 +102,9 @@ class Tracer(Interpreter):
         """Draw symbols, run the claim on them, and leave its comparisons as goals of the path."""
         drawer = domains.Drawer(self)
         inputs = {name: drawer.draw(strategy, name) for name, strategy in claim.strategies.items()}
-        path().inputs = {name: linear.snapshot(x) if isinstance(x, Value) else x for name, x in inputs.items()}
+        path().inputs = {
+            name: linear.snapshot(x) if isinstance(x, Value) else x for name, x in inputs.items()
+        }
         path().domain = path().context.hypotheses if drawer.exact else None
         for statement in statements(self.call(claim.body, **inputs)):
             path().need(statement.formula, "statement", line=statement.line)
@@ -202,7 +215,9 @@ class Tracer(Interpreter):
         if isinstance(owner, list | dict):
             owner[index] = x
         elif isinstance(owner, Value) and owner.is_explicit and lift(x).is_explicit:
-            self._changing(owner).cells[values.explicit(index)] = values.entrywise(values.as_term, x).cells[()]
+            self._changing(owner).cells[values.explicit(index)] = values.entrywise(values.as_term, x).cells[
+                ()
+            ]
         else:
             raise Unsupported("it assigns to entries of an array of unknown length, or of whole numbers")
 
@@ -220,14 +235,19 @@ class Tracer(Interpreter):
             return result
         plain = name[1:] if name.startswith("i") and name != "invert" else name
         if any(isinstance(x, list | tuple) for x in operands) and plain == "mul":
-            operands = tuple(values.explicit(x) if isinstance(x, Value) and not x.ndim else x for x in operands)
-        exact = plain == "truediv" or (plain == "pow" and not (isinstance(operands[1], int) and operands[1] >= 0))
+            operands = tuple(
+                values.explicit(x) if isinstance(x, Value) and not x.ndim else x for x in operands
+            )
+        exact = plain == "truediv" or (
+            plain == "pow" and not (isinstance(operands[1], int) and operands[1] >= 0)
+        )
         if not exact and not any(isinstance(x, Value | float | np.ndarray) for x in operands):
             return super().operate(name, *operands)
         if isinstance(operands[0], np.ndarray) and plain != name:
             raise Unsupported("it changes an array of whole numbers in place")
         if any(getattr(x, "listed", False) for x in operands) or (
-            any(isinstance(x, list | tuple) for x in operands) and not any(getattr(x, "ndim", 0) for x in operands)
+            any(isinstance(x, list | tuple) for x in operands)
+            and not any(getattr(x, "ndim", 0) for x in operands)
         ):
             raise Unsupported("it applies an operator to a list")
         if plain == "matmul":
@@ -263,8 +283,12 @@ class Tracer(Interpreter):
         return super().call(function, *args, **kwargs)
 
     def routine(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        record = isinstance(function, type) and (dataclasses.is_dataclass(function) or issubclass(function, tuple))
-        if not (record or function in _TRANSPARENT or isinstance(getattr(function, "__self__", None), _CONTAINERS)):
+        record = isinstance(function, type) and (
+            dataclasses.is_dataclass(function) or issubclass(function, tuple)
+        )
+        if not (
+            record or function in _TRANSPARENT or isinstance(getattr(function, "__self__", None), _CONTAINERS)
+        ):
             raise Unsupported(f"it calls {_name(function)}, of which the prover knows nothing")
         hooked = [functools.partial(self.call, x) if is_interpreted(x) else x for x in args]
         return function(*hooked, **kwargs)

@@ -252,7 +252,9 @@ def compare(name: str, a: Any, b: Any) -> Value:
     return entrywise(lambda p, q: COMPARISONS[name](as_term(p), as_term(q)), a, b)
 
 
-def _operator(function: Callable[[Any, Any], Value], reflected: bool = False) -> Callable[[Value, Any], Value]:
+def _operator(
+    function: Callable[[Any, Any], Value], reflected: bool = False
+) -> Callable[[Value, Any], Value]:
     def method(self: Value, other: Any) -> Value:
         if self.listed or getattr(other, "listed", False):
             raise Unsupported("it applies an operator to a list of unknown length")
@@ -314,7 +316,9 @@ def entries(x: Value, key: Any) -> Value:
     if not all(part is None or part is ... or type(part) in (int, slice, np.int64) for part in parts):
         raise Unsupported("it picks entries from an array of unknown length")
     at = parts.index(...) if ... in parts else len(parts)
-    parts[at : at + 1] = [slice(None)] * (x.ndim - sum(part is not None and part is not ... for part in parts))
+    parts[at : at + 1] = [slice(None)] * (
+        x.ndim - sum(part is not None and part is not ... for part in parts)
+    )
     old, kept, fixed = iter(x.slots), list[Node | None](), {}
     for k, part in enumerate(parts):
         i = None if part is None else next(old)
@@ -325,21 +329,29 @@ def entries(x: Value, key: Any) -> Value:
         elif i:
             path().need(ge(i.args[0], max(int(part) + 1, -int(part))), "definedness", "an index is in range")
             fixed[i], parts[k] = index(i.args[0], "at", int(part)), 0
-    return view(x, _relabelled(_each(lambda cell: substitute(cell, fixed), _cells(x.cells[tuple(parts)])), kept))
+    return view(
+        x, _relabelled(_each(lambda cell: substitute(cell, fixed), _cells(x.cells[tuple(parts)])), kept)
+    )
 
 
 def reduce(
     x: Value, axis: Any, keepdims: bool, bind: Callable[[Term, list[Node]], Term], join: Callable[..., Term]
 ) -> Value:
     """Combine along axes: by `bind` along those of unknown length, and by `join` along the others."""
-    axes = tuple(range(x.ndim)) if axis is None else np.lib.array_utils.normalize_axis_tuple(explicit(axis), x.ndim)
+    axes = (
+        tuple(range(x.ndim))
+        if axis is None
+        else np.lib.array_utils.normalize_axis_tuple(explicit(axis), x.ndim)
+    )
     others, indices = [k for k in range(x.ndim) if k not in axes], [i for k in axes if (i := x.slots[k])]
     cells = _each(lambda cell: bind(as_term(cell), indices) if indices else as_term(cell), x.cells)
     cells, result = cells.transpose([*others, *axes]), np.empty([x.cells.shape[k] for k in others], object)
     for position in np.ndindex(result.shape):
         result[position] = join(*_cells(cells[position]).flat)
     if keepdims:
-        made = _relabelled(np.expand_dims(result, axes), [None if k in axes else i for k, i in enumerate(x.slots)])
+        made = _relabelled(
+            np.expand_dims(result, axes), [None if k in axes else i for k, i in enumerate(x.slots)]
+        )
     else:
         made = _relabelled(result, [x.slots[k] for k in others])
     made.floating = x.floating
