@@ -90,7 +90,8 @@ class _Run:
                             return failure
                         break  # no input takes this branch
                     self._record(goal, proof)
-            stated |= any(goal.role == "statement" for goal in path.goals)
+                reached = [goal for goal in path.goals if goal.role == "statement"]
+                stated = stated or (bool(reached) and not self.prover.holds(reached[0].context, truth(False)))
             self.trusts += [TRUSTS.get(name, name) for name in path.trusts]
             if (script := path.next_script()) is None:
                 return self._success(count) if stated else Attempt(failure="No input meets its hypotheses.")
@@ -183,7 +184,7 @@ class _Run:
             failure = f"No rule proves the {_HEADINGS[goal.role].lower()} `{goal.line}`."
         else:
             failure = f"It may be undefined: nothing shows that {goal.what}{f', in `{goal.line}`' * bool(goal.line)}."
-            if points:
+            if any(points.values()):
                 failure += f" See {_written(next(iter(points.values())))}."
         return Attempt(
             failure=failure,

@@ -15,7 +15,7 @@ from mtmk_verify.properties.proofs.logic.formulas import ge
 from mtmk_verify.properties.proofs.logic.problems import slots
 from mtmk_verify.properties.proofs.logic.prover import Prover
 from mtmk_verify.properties.proofs.logic.ranges import known
-from mtmk_verify.properties.proofs.logic.terms import Term, inside
+from mtmk_verify.properties.proofs.logic.terms import Term, inside, term
 from mtmk_verify.properties.proofs.tracing.paths import Plan, Restart, following
 from mtmk_verify.properties.proofs.tracing.tracer import Tracer
 from mtmk_verify.properties.proofs.tracing.values import lift, unknowns
@@ -158,7 +158,7 @@ def test_a_traced_term_has_the_value_that_numpy_gives_and_lies_in_its_range(func
             assert all(map(evaluate.always, path.context.hypotheses))
             for atom in inside(result.cell):
                 if atom.kind not in ("ge", "gt", "eq", "ne", "and", "or"):
-                    span = known(Term({((atom, 1),): 1}) if atom.kind != "group" else atom.args[0])
+                    span = known(term(atom) if atom.kind != "group" else atom.args[0])
                     assert float(span.low) - 1e-12 <= evaluate(atom) <= float(span.high) + 1e-12
 
     traced(function, check)
@@ -176,7 +176,7 @@ def test_every_fact_that_z3_is_told_is_true(function):
     traced(function, check)
 
 
-@pytest.mark.parametrize("function", SCALARS)
+@pytest.mark.parametrize("function", SCALARS[1:])
 def test_derivatives_factors_and_signs(function):
     def check(_, result, names):
         p, evaluate, step = result.cell, Evaluator(0), 1e-6

@@ -64,7 +64,7 @@ def test_a_false_or_undefined_one_is_not_proved(name, brief):
 
 @pytest.mark.parametrize("name", ["area", "reversed sum", "rank", "complex"])
 def test_the_search_does_not_share_sympy_s_answer(name):
-    assert mv.check(mv.proof(name)(FALSE[name]), examples=60).verdict == "refuted"
+    assert mv.check(mv.proof(name)(FALSE[name]), examples=200).verdict == "refuted"
 
 
 def test_the_point_where_it_is_undefined_is_named():

@@ -51,6 +51,8 @@ class Numbers:
         low, high = (
             end.offset if end is not None and end.is_number else None for end in (self.low, self.high)
         )
+        if low is not None and low >= 1 and self.integer:
+            return Numbers(term(1), None, integer=True)
         if low is not None and low >= 0:
             return Numbers(term(0), None, self.open_low or low > 0, False, self.integer)
         if high is not None and high <= 0:

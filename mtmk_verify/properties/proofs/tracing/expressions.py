@@ -38,7 +38,7 @@ _OPAQUE: dict[Any, Callable[[Term], Node]] = {
 }
 _FORMS = (
     lambda gap: gap,
-    lambda gap: sympy.expand(gap, trig=True),
+    lambda gap: sympy.expand(gap, trig=True, func=True),
     sympy.simplify,
     lambda gap: sympy.simplify(gap.rewrite(sympy.exp)),
 )
@@ -192,6 +192,10 @@ def _simplifies(goal: Comparison) -> bool:
     return goal.relation == "=" and not gap.has(*symbolic.BINDERS) and any(form(gap) == 0 for form in _FORMS)
 
 
+def _in_signs(condition: Any) -> str:
+    return f"{condition.lhs} ≠ {condition.rhs}" if isinstance(condition, sympy.Ne) else str(condition)
+
+
 def _symbol(x: Any) -> Term:
     low = (1 if x.is_integer and x.is_positive else 0) if x.is_nonnegative else None
     high = (-1 if x.is_integer and x.is_negative else 0) if x.is_nonpositive else None
@@ -212,7 +216,7 @@ def trace(claim: Claim) -> None:
     for hypothesis in stated.hypotheses:
         path().know(_formula(hypothesis, scope))
     for condition in stated.conditions:
-        path().need(_formula(condition, scope), "definedness", str(condition))
+        path().need(_formula(condition, scope), "definedness", _in_signs(condition))
     for role, goal in [
         *(("step", step) for step in stated.steps),
         *(("statement", goal) for goal in stated.goals),
