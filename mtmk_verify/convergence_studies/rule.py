@@ -16,11 +16,11 @@ from mtmk_verify.convergence_studies.exponents import Estimate, LogMeans, bend_w
 MARGIN = 0.08  # a gap this small matches
 MIN_VALUES = 3  # two cannot show whether a slope has settled
 MIN_SHARE = 0.05  # of the rate, that a term must reach at some fitted value to be matched
-MIN_DRIFT = 1.5  # error / rate must change by this factor to count as a departure from the rate,
-WIDE_SPAN = 64  # unless the values span this factor
-LARGE_GAP = 0.3  # a smaller one must be seen to last: to fade more slowly than
-FADING = 0.15  # this power of the scale,
-FADING_LEVEL = 0.5  # by the whole of an interval at this level
+WIDE_SPAN = 64  # values that span a smaller factor are a short range
+MIN_DRIFT = 1.5  # the factor by which error / rate must change over a short range
+LARGE_GAP = 0.3  # a smaller gap must be seen to last
+FADING = 0.15  # a gap lasts if it fades more slowly than this power of the scale
+FADING_LEVEL = 0.5  # of the interval that must show it
 STRICT_LEVEL = 0.99  # for signs that a match has not settled, of which several are looked for
 BETWEEN = "the exponent lies between the rate's and that of its steepest term"
 
