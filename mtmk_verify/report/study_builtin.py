@@ -82,7 +82,7 @@ def _conclusions(curves: Sequence[Curve], subject: str = "the error") -> list[st
 
 def _stored(results: StudyResults, settings: StudySettings) -> tuple[comparisons.StoredRun | None, list[str]]:
     """The stored run of `full` if it may stand beside this study, and a finding that says why."""
-    if results.missing or settings != plan.load("quick").settings or not comparisons.STORED_FULL.exists():
+    if results.missing or settings != plan.load("quick").settings:
         return None, []
     stored = comparisons.stored_full()
     name = (

@@ -109,7 +109,8 @@ def legend(figure: Figure) -> Figure:
     else:
         for ax in figure.axes:
             own = dict(zip(*ax.get_legend_handles_labels()[::-1]))
-            ax.legend(own.values(), own, fontsize=7.5, frameon=False)
+            under: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.22), "ncols": 2}
+            ax.legend(own.values(), own, fontsize=7.5, frameon=False, **under)
     return figure
 
 
