@@ -103,6 +103,7 @@ def unique(Q: np.ndarray, beta: np.ndarray, multiple: float, w: np.ndarray) -> m
     "kos.L1.unique.repaired",
     hypotheses="Q is positive semi-definite, and λ = 2|β|∞ + excess.",
     statement=r"\lambda > 2 \|\beta\|_\infty \implies " + ONLY_ZERO,
+    expected="proved",
     sharp=1.0,
     excess=some.scales(1e-9, 10),
     w=some.arrays(P),

@@ -25,6 +25,7 @@ def moore_penrose_bound(K: np.ndarray, gamma: float, rank: int | None = None) ->
     source="Lemma 2",
     hypotheses="K is positive semi-definite, of any rank, and γ > 0.",
     statement=BOUND % "+",
+    expected="proved",
     rests_on=["kos.L2.eigenvalues"],
     sharp=1.0,
     effort=0.5,

@@ -43,8 +43,8 @@ def kappa_of(features: np.ndarray) -> float:
 
 
 def ridge_solution(features: np.ndarray, y: np.ndarray, gamma: float) -> tuple[Any, Any, Any]:
-    """f̂, the centred features and the scores z = Yθ̂. f̂ minimises mean (z_i − ⟨Φ(x_i) − Φ̄, f⟩)² + γ|f|²."""
-    (n, rank), share = features.shape, np.mean(y > 0)
+    """f̂, the centred features X and the scores z = Yθ̂. f̂ minimises |z − Xf|²/n + γ|f|²."""
+    (n, rank), share = features.shape, np.sum(y > 0) / len(y)
     mv.assume(0 < share < 1)
     centred, z = features - np.mean(features, axis=0), np.where(y > 0, *theta(share))
     f = mv.linsolve(centred.T @ centred + n * gamma * np.eye(rank), centred.T @ z)
@@ -55,7 +55,8 @@ def ridge_solution(features: np.ndarray, y: np.ndarray, gamma: float) -> tuple[A
     "kos.L3.ridge",
     source="Proof of Lemma 3",
     hypotheses="X is any matrix, z is any vector, and f = (X'X + nγI)⁻¹X'z.",
-    statement=r"\|f\|^2 \le \frac{\|z\|^2}{4 n \gamma}, \quad \|f\|^2 \le \frac{\|z\|^2 \|X\|_F^2}{n^2 \gamma^2}",
+    statement=r"\|f\|^2 \le \frac{\|z\|^2}{4 n \gamma}, \quad \|f\|^2 \le \frac{\|z\|^2 "
+    r"\|X\|_F^2}{n^2 \gamma^2}",
     expected="proved",
     sharp=1.0,
     effort=0.3,

@@ -150,6 +150,7 @@ def net(B: float, eps: float) -> mv.Comparison:
     source="Proof of Lemma 5",
     hypotheses="β = position · B, and the β_l are the midpoints of K equal cells of [−B, B].",
     statement=r"K = \lfloor 64B^2/\varepsilon \rfloor + 1 \implies \min_l |\beta - \beta_l| < \varepsilon/c",
+    expected="proved",
     sharp=1.0,
     effort=0.5,
     position=st.floats(-1, 1),

@@ -162,6 +162,7 @@ def root_any_constants() -> mv.Comparison:
     hypotheses="a = n1/n2 and b = π1/π2 are any positive numbers. The explicit bounds are ours.",
     statement=r"\Big|\sqrt{a} - \sqrt{b} - \frac{a - b}{2\sqrt{b}}\Big| \le \frac{(a - b)^2}{2 b^{3/2}},"
     r" \quad |\sqrt{a} - \sqrt{b}| \le \frac{|a - b|}{\sqrt{b}}",
+    expected="proved",
     sharp=1.0,
     effort=0.3,
     a=some.scales(),

@@ -16,6 +16,7 @@ HALF = some.arrays(some.size("n", 1, 5))
     source="Lemma 9",
     hypotheses="`first` and `second` hold the values of f − f_j on the two halves of the data.",
     statement=r"\|f - f_j\|_{n} \le \sqrt{2}\, \|f - f_j\|_{2n}",
+    expected="proved",
     sharp=1.0,
     effort=0.5,
     first=HALF,

@@ -104,6 +104,7 @@ def split_claims(theorem: int, parts: int) -> None:
     @mv.claim(
         f"kos.T{theorem}.split.repaired",
         title=f"The bound of Theorem S.1 at ε/{parts} has the same form, with other constants.",
+        expected="proved",
         statement=rf"b(n, \varepsilon/{parts}) \le {parts}\, b(n/{parts**2}, \varepsilon)",
         **shared,
     )

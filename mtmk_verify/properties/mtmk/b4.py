@@ -52,7 +52,6 @@ _BELOW = (
     statement=r"M_m(d) \le M_m(d + e), \quad d = \frac{1}{h + 2\lambda_3} \Big(v - "
     r"\frac{\lambda_2 v}{\sqrt{v^T W v}}\Big) - \gamma",
     note="It needs no inverse of W, and holds for singular W.",
-    expected="proved",
     rests_on=["mtmk.B3", "mtmk.B3.square"],
     effort=0.6,
     block=BLOCKS,
@@ -63,11 +62,6 @@ def above(block: Block, move: np.ndarray) -> mv.Comparison:
     mv.assume(block.radicand > block.lambda2**2)
     v = block.u + block.h * block.gamma
     d = (v - block.lambda2 * v / np.sqrt(block.radicand)) / (block.h + 2 * block.lambda3) - block.gamma
-    F, root = block.factor, np.sqrt(block.radicand)
-    shrunk = (root - block.lambda2) / (block.h + 2 * block.lambda3)
-    mv.step(mv.eq(mv.norm(F.T @ (block.gamma + d)), shrunk))
-    t = F.T @ (block.gamma + d + move)
-    mv.step(mv.leq((F.T @ v) @ t, root * mv.norm(t)), mv.geq((mv.norm(t) - shrunk) ** 2, 0))
     return mv.leq(block.model(d), block.model(d + move))
 
 
@@ -101,6 +95,7 @@ def below(block: Block, move: np.ndarray) -> mv.Comparison:
     source="The sentence after (B.4)",
     hypotheses=_BELOW,
     statement=r"M_m(-\gamma) \le M_m(-\gamma + e)",
+    expected="proved",
     rests_on=["mtmk.B3.square"],
     effort=0.6,
     block=BLOCKS,

@@ -70,6 +70,7 @@ mv.claim(
     source="Proof of Theorem E.2",
     hypotheses="M ≥ 3.",
     statement=r"\sqrt{\log M} \le \log M",
+    expected="proved",
     effort=0.3,
     M=some.scales(3, 1e6, integers=True),
 )(sqrt_log)
@@ -115,6 +116,7 @@ _TASKS = some.arrays(some.size("T", 1, 4), 0, 1)
     hypotheses="a_t = |f_t|_L2 and b_t = √λ |f_t|_H are any non-negative numbers.",
     statement=r"\sqrt{\sum_t (a_t + b_t)^2} \le \sqrt{2} \Big(\sqrt{\sum_t a_t^2} + \sqrt{\sum_t b_t^2}\Big)",
     note="The factor √2 is not needed.",
+    expected="proved",
     sharp=2**-0.5,
     effort=0.3,
     a=_TASKS,
@@ -151,6 +153,7 @@ def level(model: Delta, T: int, M: int) -> mv.Comparison:
     statement=r"\min\big(c_s \Xi_n \eta(h),\; C_1 \lambda^{-s/2}\big) \le c_s \Xi_n \max(1, \sqrt{h})",
     note="This step is ours. The first level is that of Proposition G.1, and the second bounds X surely. "
     "So X²/Ξ_n² is sub-exponential, and Bernstein's inequality bounds its sum over tasks with no truncation.",
+    expected="proved",
     rests_on=["mtmk.G1", "mtmk.G1.level", "mtmk.G1.sup-norm"],
     sharp=1.0,
     effort=0.3,

@@ -143,7 +143,14 @@ def second_moment(model: Delta) -> mv.Comparison:
     return mv.leq(model.second_moment, 1 / model.n)
 
 
-@mv.claim("mtmk.E2.second-moment.repaired", statement=r"E X^2 \le N / (4n)", sharp=1.0, model=WIDE, **_ABOUT)
+@mv.claim(
+    "mtmk.E2.second-moment.repaired",
+    statement=r"E X^2 \le N / (4n)",
+    expected="proved",
+    sharp=1.0,
+    model=WIDE,
+    **_ABOUT,
+)
 def second_moment_repaired(model: Delta) -> mv.Comparison:
     """The second moment of X is bounded through the effective dimension."""
     return mv.leq(model.second_moment, model.dimension / (4 * model.n))
@@ -170,6 +177,7 @@ def fourth_moment(model: Delta) -> mv.Comparison:
 @mv.claim(
     "mtmk.E2.fourth-moment.repaired",
     statement=r"E X^4 \le \frac{3 N^2}{16 n^2} + \frac{N}{12 n^3 \lambda}",
+    expected="proved",
     sharp=1.0,
     effort=2,
     model=WIDE,

@@ -59,6 +59,7 @@ def bernstein(T: int, p: float, u: float) -> mv.Comparison:
     "so `mean` is 1/(nω_n) and `spread` is g√ψ/ω_n.",
     statement=r"\frac{T}{n} + \sqrt{2 \psi T (u + \log M)} + 2 T g \sqrt{\psi} \le "
     r"\omega_n \Big(3T + \sqrt{2Tu} + \frac{\sqrt{2T \log M}}{g}\Big)",
+    expected="proved",
     sharp=1.0,
     effort=0.3,
     T=COUNTS,

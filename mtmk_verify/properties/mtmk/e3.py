@@ -37,6 +37,7 @@ _T = some.size("T", 1, 4)
     source="Proof of Theorem E.3",
     hypotheses="x_t ≥ 0 and y_t > 0.",
     statement=r"\frac{\sum_t x_t}{\sum_t y_t} \le \max_t \frac{x_t}{y_t}",
+    expected="proved",
     sharp=1.0,
     effort=0.3,
     x=some.arrays(_T, 0, 1),

@@ -50,6 +50,7 @@ def elastic_net(recipe: Recipe) -> mv.Comparison:
     hypotheses=balanced.HYPOTHESES + " λ3 = λ.",
     statement=_BOUND,
     weak="The constant is loose by a factor of over 600. The orders in d and T are tested, up to 10,000.",
+    expected="proved",
     effort=0.3,
     model=balanced.BALANCED,
 )

@@ -61,6 +61,7 @@ def _kernels(count: st.SearchStrategy[int]) -> st.SearchStrategy[Kernels]:
 
 
 _D = some.size("d", 1, 3)
+_NORMS = some.arrays(_D, 0, 1)
 _GIVEN: dict[str, Any] = {
     "expected": "proved",
     "effort": 0.3,
@@ -68,7 +69,7 @@ _GIVEN: dict[str, Any] = {
         Errors,
         _kernels(_D),
         _kernels(some.size("M − d", 1, 2)),
-        some.arrays(_D, 0, 1),
+        _NORMS,
         st.floats(min_value=0),
         st.floats(-1, 1),
         some.scales(1e-6, 1e6),
@@ -76,7 +77,8 @@ _GIVEN: dict[str, Any] = {
     ),
 }
 _HYPOTHESES = (
-    "λ2 = √λ λ1 and λ3 = λ. Δ = f̂ − f*, and P_m = λ1 |Δ_m|_L2 + λ2 |Δ_m|_H. The basic inequality holds, with "
+    "λ2 = √λ λ1 and λ3 = λ. Δ = f̂ − f*, and P_m = λ1 |Δ_m|_L2 + λ2 |Δ_m|_H. The basic "
+    "inequality holds, with "
     "the triangle inequality applied to each active kernel. E1 holds with the constant λ1/4, and E2 with 1/8."
 )
 
@@ -106,17 +108,20 @@ def cone(errors: Errors) -> mv.Comparison:
     return mv.leq(errors.lambda1 * (A + B), 8 * (errors.lambda1 * A + errors.cross))
 
 
-_PLUS, _POSITIVE = st.floats(min_value=0), st.floats(min_value=0, exclude_min=True)
+_PLUS, _SHARE = st.floats(min_value=0), st.floats(0, 1, exclude_min=True)
 
 
 @mv.claim(
     "mtmk.E5.linear",
     source="Equation (E.5)",
-    hypotheses="Over the d active kernels, a = |Δ_m|_L2, b = √λ |Δ_m|_H, f = √λ |f*_m|_H and Q = dλ1² + |f|².",
+    hypotheses="Over the d active kernels, a = |Δ_m|_L2, b = √λ |Δ_m|_H, f = √λ |f*_m|_H and Q = "
+    "dλ1² + |f|².",
     statement=r"\Big(\lambda_1 \sum (a + b) + \sum f b\Big)^2 \le 4 Q \sum (a^2 + b^2)",
     expected="proved",
     effort=0.3,
-    **dict.fromkeys(["l2", "rkhs", "truth"], some.arrays(_D, 0, 1)),
+    l2=_NORMS,
+    rkhs=_NORMS,
+    truth=_NORMS,
     lambda1=some.scales(),
 )
 def linear_terms(l2: np.ndarray, rkhs: np.ndarray, truth: np.ndarray, lambda1: float) -> mv.Comparison:
@@ -133,20 +138,27 @@ def linear_terms(l2: np.ndarray, rkhs: np.ndarray, truth: np.ndarray, lambda1: f
 @mv.claim(
     "mtmk.E5.absorb",
     source="Equations (E.5) to (E.9)",
-    hypotheses="Q = dλ1² + λR². Over the active kernels, α = Σ |Δ_m|_L2², β = λ Σ |Δ_m|_H², and G bounds the linear "
+    hypotheses="Q = dλ1² + λR². Over the active kernels, α = Σ |Δ_m|_L2², β = λ Σ |Δ_m|_H², and G "
+    "bounds the linear "
     "terms of (H.3). `error` is |Δ|_L2², and 0 < c ≤ 1 and C_α ≤ 1.",
-    statement=r"c \alpha \le \|\Delta\|^2, \; G^2 \le 16 Q (\alpha + \beta), \; C_\alpha \|\Delta\|^2 + \beta \le "
+    statement=r"c \alpha \le \|\Delta\|^2, \; G^2 \le 16 Q (\alpha + \beta), \; C_\alpha "
+    r"\|\Delta\|^2 + \beta \le "
     r"\tfrac{C_\alpha c}{8} (\alpha + \beta) + G \implies \|\Delta\|^2 \le \frac{21 Q}{C_\alpha^2 c}",
     expected="proved",
     effort=0.3,
-    **dict.fromkeys(["error", "alpha", "beta", "G", "Q"], _PLUS),
-    **dict.fromkeys(["c", "curvature"], _POSITIVE),
+    error=_PLUS,
+    alpha=_PLUS,
+    beta=_PLUS,
+    G=_PLUS,
+    Q=_PLUS,
+    c=_SHARE,
+    curvature=_SHARE,
 )
 def absorb(
     error: float, alpha: float, beta: float, G: float, Q: float, c: float, curvature: float
 ) -> mv.Comparison:
     """The error absorbs the terms that are small multiples of it."""
-    mv.assume([c <= 1, curvature <= 1, c * alpha <= error, G**2 <= 16 * Q * (alpha + beta)])
+    mv.assume([c * alpha <= error, 16 * Q * (alpha + beta) >= G**2])
     mv.assume(curvature * error + beta <= curvature * c / 8 * (alpha + beta) + G)
     whole = error + c * beta
     mv.step(mv.leq(7 / 8 * curvature * whole, G), mv.leq(c * G**2, 16 * Q * whole))
@@ -161,10 +173,11 @@ def absorb(
     + " E2 holds for the whole of Δ with a constant r that meets the theorem's condition, "
     "256 r (d + λR²/λ1²) ≤ c/8, and `position` places |Δ|_L2² within the range that this leaves. "
     "c ≤ 1 meets the repaired Lemma A.1.",
-    statement=r"\sum_t \|\hat f_t - f^*_t\|_{L_2}^2 \le \frac{96}{C_\alpha^2 c} (d \lambda_1^2 + \lambda_3 R^2)",
+    statement=r"\sum_t \|\hat f_t - f^*_t\|_{L_2}^2 \le \frac{96}{C_\alpha^2 c} (d \lambda_1^2 + "
+    r"\lambda_3 R^2)",
     note="The proof gives 21 for 96. It says nothing about how likely the events are.",
     rests_on=["mtmk.A1.repaired", "mtmk.G4", "mtmk.E4.events", "mtmk.E5.linear", "mtmk.E5.absorb"],
-    c=st.floats(0, 1, exclude_min=True),
+    c=_SHARE,
     position=st.floats(-1, 1),
     **_GIVEN,
 )

@@ -71,6 +71,7 @@ def repaired(model: signs.Signs, lam: float) -> mv.Comparison:
     source="Theorem E.5",
     hypotheses=balanced.HYPOTHESES + " λ3 = 0.",
     statement=_REPAIRED,
+    expected="proved",
     effort=0.3,
     model=balanced.BALANCED,
 )

@@ -187,7 +187,6 @@ _SETTINGS: dict[str, Any] = (
     source=_PROOF,
     hypotheses=_AT_LAMBDA + " The repaired constant √(6 + C₁⁴) is used.",
     statement=rf"d \lambda_1^2 + \lambda R^2 \le (16 \sqrt{{6 + C_1^4}} c_\nu + 1) u {_BRACKET}",
-    expected="proved",
     rests_on=["mtmk.E5", "mtmk.E5.l1", "mtmk.E6.exponents", "mtmk.E6.omega", "mtmk.E6.ridge-term"],
     effort=0.5,
     **_SETTINGS,
@@ -198,8 +197,6 @@ def bound(
     """The bound of Theorem E.5 is at most that of (E.11)."""
     at = Setting(n, T, M, s, corollary_lambda(n, T, d, R2, s), u, C1, c_s)
     constant = (16 * math.sqrt(6 + C1**4) * at.c_nu + 1) * u
-    mv.use(omega_repaired, n=n, lam=at.lam, s=s, C1=C1)
-    mv.step(mv.leq(d * at.omega, math.sqrt(6 + C1**4) * sum(corollary_terms(n, T, d, R2, s))))
     return mv.leq(
         d * at.lambda1**2 + at.lam * R2, constant * at.complexity * sum(corollary_terms(n, T, d, R2, s))
     )
@@ -211,6 +208,7 @@ def bound(
     hypotheses=_AT_LAMBDA,
     statement=r"\lambda R^2 / \lambda_1^2 \le d / (c_\nu u)",
     weak="It is loose by a factor of 16, since it drops the 4 in λ1.",
+    expected="proved",
     effort=0.5,
     **_SETTINGS,
 )

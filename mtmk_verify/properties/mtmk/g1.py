@@ -56,6 +56,7 @@ def level(n: int, s: float, K: float, C_s: float, C1: float, h: float, lam: floa
     hypotheses="The sup-norm assumption reads |f|_∞ ≤ C₁ |f|_L2^(1−s) |f|_H^s.",
     statement=r"\|f\|_{L_2}^{1-s} \|f\|_H^s \le "
     r"\lambda^{-s/2} \big(\|f\|_{L_2} + \sqrt{\lambda} \|f\|_H\big)",
+    expected="proved",
     effort=0.5,
     l2=st.floats(0, 1),
     rkhs=st.floats(0, 1),

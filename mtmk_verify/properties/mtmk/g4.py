@@ -17,6 +17,7 @@ NORMS = some.arrays((some.size("M", 1, 5), some.size("T", 1, 5)), 0, 1e3)
     r"\Big[\sum_m \Big(\sqrt{\sum_t \|f_{mt}\|_{L_2}^2} "
     r"+ \sqrt{\lambda}\sqrt{\sum_t \|f_{mt}\|_{H_m}^2}\Big)\Big]^2",
     note="Equality holds at T = 1.",
+    expected="proved",
     sharp=1.0,
     l2=NORMS,
     rkhs=NORMS,

@@ -33,6 +33,7 @@ def _end(truth: np.ndarray, error: np.ndarray, l2: np.ndarray, lambda3: float) -
     source="Equation (H.4)",
     hypotheses=_HYPOTHESES,
     statement=rf"{_CROSS} \le {_END}",
+    expected="proved",
     sharp=1.0,
     **_CASES,
 )
@@ -69,6 +70,7 @@ def middle(truth: np.ndarray, error: np.ndarray, l2: np.ndarray, lambda3: float)
     hypotheses=_HYPOTHESES,
     statement=rf"{_CROSS} \le \sqrt{{\lambda_3}} \|f^*\|_H "
     rf"\sqrt{{\|\Delta\|_{{L_2}}^2 + \lambda_3 \|\Delta\|_H^2}} \le {_END}",
+    expected="proved",
     sharp=1.0,
     effort=0.5,
     **_CASES,

@@ -13,7 +13,8 @@ from mtmk_verify.properties.proofs.logic import effort
 from mtmk_verify.properties.proofs.logic.formulas import truth
 from mtmk_verify.properties.proofs.logic.problems import Proof
 from mtmk_verify.properties.proofs.logic.prover import Prover
-from mtmk_verify.properties.proofs.logic.terms import inside
+from mtmk_verify.properties.proofs.logic.ranges import Bounds, Range
+from mtmk_verify.properties.proofs.logic.terms import Node, inside
 from mtmk_verify.properties.proofs.record import Attempt
 from mtmk_verify.properties.proofs.tracing.paths import Excluded, Goal, Path, Plan, Restart, following
 from mtmk_verify.properties.proofs.tracing.tracer import Tracer
@@ -21,7 +22,8 @@ from mtmk_verify.properties.proofs.tracing.tracer import Tracer
 # Units of work. Those of a plan are multiplied by the claim's effort, and each step or lemma earns more.
 FIRST_PLAN, LATER_PLAN, HINT, TRACING = 4_000_000, 1_200_000, 400_000, 1_500_000
 LEAST_EFFORT, EXPECTED, MOST_EFFORT = 0.25, 2, 10  # the second is the least for a claim that expects a proof
-MOST_PATHS, MOST_STEPS, MOST_CANDIDATES = 600, 60, 3
+LARGE_SIZE = 10**9
+MOST_PATHS, MOST_STEPS, MOST_MODELS, MOST_CANDIDATES = 600, 60, 8, 3
 TRUSTS = {
     "algebra": "normal forms",
     "intervals": "Arb",
@@ -33,6 +35,7 @@ TRUSTS = {
     "calculus": "rules of calculus",
     "sympy": "SymPy's simplification",
 }
+_UNDEFINED = "It may be undefined"
 _HEADINGS = {
     "statement": "Goal",
     "step": "Step",
@@ -51,7 +54,7 @@ class _Run:
     prover: Prover = field(default_factory=Prover)
     steps: list[str] = field(default_factory=list)
     trusts: list[str] = field(default_factory=list)
-    lemmas: dict[int, bool] = field(default_factory=dict)
+    lemmas: dict[int, tuple[bool, Attempt]] = field(default_factory=dict)
     stage: str = "tracing"
     every_size: bool = True
     traced: bool = False
@@ -72,9 +75,9 @@ class _Run:
         except effort.Exhausted:
             return Attempt(failure=f"The limit on work was reached at {self.stage}.")
         except Unsupported as error:
-            return Attempt(failure=f"It cannot be traced: {error}.")
+            return Attempt(failure=f"The prover cannot follow it: {error}.")
         except Exception as error:
-            return Attempt(failure=f"It cannot be traced: {type(error).__name__}: {error}.")
+            return Attempt(failure=f"The prover cannot follow it: {type(error).__name__}: {error}.")
 
     def _follow_paths(self) -> Attempt:
         script: list[int] | None = []
@@ -116,14 +119,16 @@ class _Run:
                 raise
 
     def _caps_a_size(self, path: Path) -> bool:
-        """Whether a hypothesis speaks of sizes alone, and does not just ask for large ones."""
+        """Whether a hypothesis speaks of sizes alone, and may fail when they are large."""
         for formula in path.context.hypotheses:
-            symbols = [atom.args[0] for atom in inside(formula, binders=True) if atom.kind == "var"]
-            if symbols and all(symbol.name in self.plan.axes for symbol in symbols):
-                if formula.kind == "eq" or any(
-                    c < 0 for p in formula.args[:1] for m, c in getattr(p, "items", [((1,), -1)]) if m
-                ):
-                    return True
+            atoms = [atom for atom in inside(formula, binders=True) if atom.kind == "var"]
+            large = Bounds(box=dict.fromkeys(atoms, Range.of(LARGE_SIZE, None)))
+            if (
+                atoms
+                and all(atom.args[0].name in self.plan.axes for atom in atoms)
+                and not large.decide(formula)
+            ):
+                return True
         return False
 
     def _prove(self, goal: Goal) -> Proof | None:
@@ -141,24 +146,18 @@ class _Run:
                     break
             else:
                 raise Unsupported(f"the claim {claim.id}, which it uses, is not proved for all sizes")
-            self.lemmas[id(claim)] = loose
-            self.cited = found.trusts
-        self.trusts += self.cited
-        return self.lemmas[id(claim)]
+            self.lemmas[id(claim)] = loose, found
+        loose, found = self.lemmas[id(claim)]
+        self.trusts += found.trusts
+        return loose
 
     def _record(self, goal: Goal, proof: Proof) -> None:
         self.trusts += [TRUSTS[step.rule] for step in proof if step.rule in TRUSTS]
         if goal.role == "definedness":
-            self.steps.append(f"Defined: {goal.what}{f', in `{goal.line}`' * bool(goal.line)}.")
+            self.steps.append(f"Defined: {_condition(goal)}.")
         else:
-            sentences = dict.fromkeys(map(text.sentence, proof))
-            self.steps.append(
-                " ".join(
-                    [f"{_HEADINGS[goal.role]} `{goal.line}`:", *sentences]
-                    if proof
-                    else [f"{_HEADINGS[goal.role]} `{goal.line}`: it is already known."]
-                )
-            )
+            sentences = " ".join(dict.fromkeys(map(text.sentence, proof))) or "It is already known."
+            self.steps.append(f"{_HEADINGS[goal.role]} `{goal.line}`: {sentences}")
 
     def _success(self, paths: int) -> Attempt:
         plan, scope = self.plan, []
@@ -178,12 +177,13 @@ class _Run:
         )
 
     def _failure(self, path: Path, goal: Goal) -> Attempt:
-        found = (candidates.inputs_at(path, model) for model in [*reversed(self.prover.models), {}][:8])
+        models: list[dict[Node, Any]] = [*reversed(self.prover.models), {}]
+        found = (candidates.inputs_at(path, model) for model in models[:MOST_MODELS])
         points = {repr(point): point for point in found if point is not None}
         if goal.role != "definedness":
             failure = f"No rule proves the {_HEADINGS[goal.role].lower()} `{goal.line}`."
         else:
-            failure = f"It may be undefined: nothing shows that {goal.what}{f', in `{goal.line}`' * bool(goal.line)}."
+            failure = f"{_UNDEFINED}: nothing shows that {_condition(goal)}."
             if any(points.values()):
                 failure += f" See {_written(next(iter(points.values())))}."
         return Attempt(
@@ -191,6 +191,10 @@ class _Run:
             steps=tuple(dict.fromkeys(self.steps))[:MOST_STEPS],
             candidates=tuple(points.values())[:MOST_CANDIDATES],
         )
+
+
+def _condition(goal: Goal) -> str:
+    return f"{goal.what}, in `{goal.line}`" if goal.line else goal.what
 
 
 def _written(point: dict[str, Any]) -> str:
@@ -218,5 +222,5 @@ def prove(claim: Claim) -> Attempt:
             attempts.append(_Run(claim, plan, ()).attempt())
     if attempts[-1].proved:
         return attempts[-1]
-    undefined = attempts[-1].candidates and attempts[-1].failure.startswith("It may be undefined")
+    undefined = attempts[-1].candidates and attempts[-1].failure.startswith(_UNDEFINED)
     return attempts[-1] if undefined else dataclasses.replace(attempts[0], candidates=attempts[-1].candidates)

@@ -1,7 +1,7 @@
 """Claims in SymPy: what one states, and the same as a claim to search.
 
-SymPy's answer for an integral, a sum, a limit, a rank or an inverse holds only in general position. So the claim
-runs with those left as they are written, and with a record of every division, root and logarithm.
+SymPy's answer for an integral, a sum, a limit, a rank or an inverse holds only in general position. So the
+claim runs with those left as they are written, and with a record of every division, root and logarithm.
 """
 
 import dataclasses
@@ -224,6 +224,7 @@ def _strategy(symbol: Any) -> st.SearchStrategy[Any]:
     if not symbol.is_real:
         return st.builds(complex, st.floats(), st.floats())
     low, high = 0 if symbol.is_nonnegative else None, 0 if symbol.is_nonpositive else None
+    numbers: st.SearchStrategy[Any]
     if symbol.is_integer:
         numbers = st.integers(1 if symbol.is_positive else low, -1 if symbol.is_negative else high)
     else:
@@ -305,7 +306,8 @@ class _Printer(SciPyPrinter):
     def _print_Integral(self, node: Any) -> str:
         text = self._print(node.function)
         for x, a, b in node.limits:
-            text = f"scipy.integrate.quad(lambda {self._print(x)}: {text}, {self._print(a)}, {self._print(b)})[0]"
+            variable, low, high = map(self._print, (x, a, b))
+            text = f"scipy.integrate.quad(lambda {variable}: {text}, {low}, {high})[0]"
         return text
 
     def _print_harmonic(self, node: Any) -> str:

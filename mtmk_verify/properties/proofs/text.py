@@ -22,7 +22,8 @@ class _Writer:
         text = ""
         for m, c in sorted(p.items, key=lambda item: (item[1] < 0, not item[0])):
             if len(text) > LONGEST:
-                return text + " …"
+                text += " …"
+                break
             factors = [str(abs(c))] * (abs(c) != 1 or not m) + self.factors(m)
             text += (" − " if c < 0 else " + ") + "·".join(factors)
         return "0" if not text else text[3:] if text[1] == "+" else "−" + text[3:]
@@ -58,7 +59,8 @@ class _Writer:
                     f"[{','.join(map(self.index, args[1:]))}]" if args[1:] else ""
                 )
             case "sum" | "sup":
-                return f"{'Σ' if kind == 'sum' else 'max'}_{''.join(map(self.index, args[1:]))} {self.term(args[0])}"
+                indices = "".join(map(self.index, args[1:]))
+                return f"{'Σ' if kind == 'sum' else 'max'}_{indices} {self.term(args[0])}"
             case "group":
                 return self.term(args[0]) if args[0].is_number else f"({self.term(args[0])})"
             case "abs":

@@ -1,7 +1,7 @@
 """Substitution, and sums and suprema over indices.
 
-A sum is multiplied out, nested sums are merged, and the indices of each connected product get canonical names.
-So x'(A'Ax) and |Ax|² are one atom, and so are tr(AB) and tr(BA).
+A sum is multiplied out, nested sums are merged, and the indices of each connected product get canonical
+names. So x'(A'Ax) and |Ax|² are one atom, and so are tr(AB) and tr(BA).
 """
 
 import itertools
@@ -22,6 +22,7 @@ from mtmk_verify.properties.proofs.logic.terms import (
     RELATIONS,
     Monomial,
     Node,
+    Symbol,
     Term,
     add,
     collect,
@@ -82,7 +83,7 @@ class Substitution:
             return (
                 None if (new := self(body)) is body else (total if kind == "sum" else largest)(new, indices)
             )
-        args = [self(arg) if isinstance(arg, Node | Term) else arg for arg in node.args]
+        args: list[Any] = [arg if isinstance(arg, Symbol) else self(arg) for arg in node.args]
         if kind == "var" and args[0] in self.images:
             return self.images[args[0]](*args[1:])
         if all(new is old for new, old in zip(args, node.args)):
@@ -181,7 +182,7 @@ def _total(m: Monomial, indices: Sequence[Node]) -> Term:
         if not any(i in atom.free for atom, _ in m):
             result *= size_of(i)
     while left:
-        part, reached = [], left[0][0].free.intersection(indices)
+        part, reached = left[:0], left[0][0].free.intersection(indices)
         while joined := [power for power in left if not power[0].free.isdisjoint(reached)]:
             part, left = part + joined, [power for power in left if power not in joined]
             reached = reached.union(*(atom.free for atom, _ in joined)).intersection(indices)

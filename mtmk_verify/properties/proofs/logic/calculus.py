@@ -1,4 +1,4 @@
-"""Derivatives: a function that is not negative at a point, and does not fall away from it, is not negative."""
+"""Derivatives: a function that vanishes at a point, and does not fall away from it, is not negative."""
 
 import itertools
 import math
@@ -112,9 +112,9 @@ def anchors(p: Term, x: Node, hypotheses: Sequence[Node]) -> list[Term]:
             guesses.append(-line[1] * functions.inverse(line[0]))
     span, found = known(term(x)), []
     for guess in dict.fromkeys(guesses):
-        if not (known(guess).high < span.low or known(guess).low > span.high):
-            if (value := at(p, x, guess)) is not None and is_zero(value):
-                found.append(guess)
+        outside = known(guess).high < span.low or known(guess).low > span.high
+        if not outside and (value := at(p, x, guess)) is not None and is_zero(value):
+            found.append(guess)
     return found
 
 
@@ -141,10 +141,10 @@ def variants(p: Term, x: Node, strict: bool, holds: Callable[[Node], bool]) -> I
     """Terms whose sign decides that of p, first those from which differentiating removes a function."""
     core = stripped(p, strict)
     for atom in core.atoms:
-        if atom.kind in ("log", "atan", "erfc") and x in inside(atom) and (line := linear(core, atom)):
-            if x in inside(line[0]) and (span := known(line[0])).sign and span.excludes_zero:
-                yield core * functions.inverse(line[0] * span.sign), []
-                break
+        line = linear(core, atom) if atom.kind in ("log", "atan", "erfc") and x in inside(atom) else None
+        if line and x in inside(line[0]) and (span := known(line[0])).sign and span.excludes_zero:
+            yield term(atom) * span.sign + line[1] * functions.inverse(line[0] * span.sign), []
+            break
     groups = collect(core, lambda atom: atom.kind == "exp" and x in inside(atom) and atom.args[0] != term(x))
     arguments = [atom.args[0] for atom in core.atoms if atom.kind == "exp" and x in inside(atom)]
     if len(groups) == 2 and not all(linear(u, x) for u in arguments):
@@ -160,7 +160,7 @@ def variants(p: Term, x: Node, strict: bool, holds: Callable[[Node], bool]) -> I
 
 
 def monotone(context: Context, goal: Node, show: Show, direct: Show) -> Proof | None:
-    """Prove the goal from its value at an anchor and the sign of a derivative. `direct` does side conditions."""
+    """From an anchor and the sign of a derivative. `direct` proves the side conditions."""
     if goal.kind not in ("ge", "gt"):
         return None
     p, strict, ground = goal.args[0], goal.kind == "gt", [h for h in context.hypotheses if not slots(h)]
@@ -235,7 +235,7 @@ def is_transcendental(*roots: Node | Term) -> bool:
 
 
 def tangent(context: Context, goal: Node, show: Show) -> Proof | None:
-    """The weighted inequality of the means: put each positive exponential on its tangent at the negative one."""
+    """The inequality of the means: put each positive exponential on its tangent at the negative one."""
     if goal.kind != "ge":
         return None
     p = goal.args[0]

@@ -121,7 +121,7 @@ def cleared(p: Term) -> Term:
     for atom, e in below.items():
         if e % 2:
             sign = known(term(atom)).sign
-            numerator = numerator * sign if sign else fraction(numerator * base(atom))[0]
+            numerator = numerator * sign if sign else cleared(numerator * base(atom))
     return numerator
 
 

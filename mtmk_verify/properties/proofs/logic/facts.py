@@ -1,4 +1,4 @@
-"""True statements about single atoms and about pairs of them, which is all that Z3 is told of their meaning."""
+"""True statements about atoms and pairs of them, which is all that Z3 is told of their meaning."""
 
 import itertools
 import math
@@ -112,7 +112,7 @@ def points(roots: Sequence[Node | Term]) -> list[Point]:
     """The exponentials and logarithms in these, and the products of powers whose logarithm can be written."""
     atoms = list(inside(*roots))
     logs = {atom.args[0]: term(atom) for atom in atoms if atom.kind == "log"}
-    found = {y: x for y, x in logs.items()}
+    found = dict(logs.items())
     for m in dict.fromkeys(m for p in terms_in(*roots) for m, _ in p.items):
         exps = [(atom, e) for atom, e in m if atom.kind == "exp"]
         x = add(atom.args[0] * e for atom, e in exps)

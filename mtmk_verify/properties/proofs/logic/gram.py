@@ -76,9 +76,8 @@ def _root(atom: Node) -> Iterator[Vector]:
         len(indices) == 1
         and any(e % 2 for _, e in m)
         and all(e % 2 == 0 or known(term(a)).nonnegative for a, e in m)
-    ):
-        if not any(a.kind in ("ind", "delta") for a, _ in m):
-            yield Vector.of(monomial((a, Fraction(e) / 2) for a, e in m), indices)
+    ) and not any(a.kind in ("ind", "delta") for a, _ in m):
+        yield Vector.of(monomial((a, Fraction(e) / 2) for a, e in m), indices)
 
 
 def pool(context: Context, formulas: Sequence[Node]) -> list[Vector]:
@@ -104,7 +103,7 @@ def _cauchy_schwarz(uu: Term, uv: Term, vv: Term, roots: set[Node]) -> Node:
 def _rooted(*roots: Node | Term) -> set[Node]:
     terms = [x for x in roots if isinstance(x, Term)]
     terms += [x for node in inside(*roots) if node.kind != "sum" for x in node.args if isinstance(x, Term)]
-    return {atom for p in terms for m in p.parts for atom, e in m if e % 1 and not atom.args[0] == term(2)}
+    return {atom for p in terms for m in p.parts for atom, e in m if e % 1 and atom.args[0] != term(2)}
 
 
 def inner_products(vectors: Sequence[Vector], formulas: Sequence[Node], triples: bool) -> Iterator[Node]:

@@ -38,7 +38,7 @@ def at_infinity(p: Term, x: Node, side: int, holds: Callable[[Node], bool]) -> T
         others = [(atom, e) for atom, e in m if atom.kind != "exp"]
         if exponent.parts:  # it outruns every power of x
             tame = all(
-                e > 0 and atom.kind in ("sin", "cos", "erfc", "atan") or trend(base(atom))
+                (e > 0 and atom.kind in ("sin", "cos", "erfc", "atan")) or trend(base(atom))
                 for atom, e in others
             )
             return ZERO if tame and trend(exponent) < 0 else None

@@ -120,10 +120,14 @@ class Prover:
         """The cheap and likely ways come first."""
         deeper, top = functools.partial(self.show, depth=depth - 1), depth == DEPTH
         analytic = calculus.is_transcendental(goal) and not _has(BINDERS, goal)
-        if not _has(BINDERS, goal, *context.hypotheses) and not any(h.free for h in context.hypotheses):
-            if not context.lemmas and (box := calculus.probe(context.hypotheses, goal)) is not None:
-                self.models.append({x: span.low.fmpq() for x, span in box.items()})
-                return
+        plain = not (
+            context.lemmas
+            or _has(BINDERS, goal, *context.hypotheses)
+            or any(h.free for h in context.hypotheses)
+        )
+        if plain and (box := calculus.probe(context.hypotheses, goal)) is not None:
+            self.models.append({x: span.low.fmpq() for x, span in box.items()})
+            return
         if (
             top
             and goal.kind in RELATIONS
@@ -196,9 +200,8 @@ class Prover:
         if limit == MEDIUM:
             methods = [("nlsat", limit), ("shuffled", limit)]
         if limit == SLOW:
-            methods = [("smt", limit), ("nlsat", limit), ("shuffled", limit)] + [("default", LAST)] * (
-                exact and self.patient
-            )
+            methods = [("smt", limit), ("nlsat", limit), ("shuffled", limit)]
+            methods += [("default", LAST)] if exact and self.patient else []
         for formulas, steps in _tiers(context, given, thorough):
             for method, allowed in methods if frozenset(formulas) not in self._satisfiable else []:
                 if method != "nlsat" and len(formulas) > MOST_FORMULAS and limit == QUICK:
@@ -269,7 +272,7 @@ def _by_signs(goal: Node) -> bool:
 
 
 def _cases(goal: Node) -> tuple[Step, list[tuple[Node, dict[Node, Term]]]] | None:
-    """The branches of an absolute value, a maximum or an indicator, or of a logarithm whose argument may be 0."""
+    """The branches of an absolute value, a maximum, an indicator, or a logarithm of what may be 0."""
     for atom in reversed(list(inside(goal))):
         args = atom.args
         if atom.kind == "abs":
@@ -325,7 +328,7 @@ def _by_factors(context: Context, goal: Node, show: Show) -> Proof | None:
 
 
 def _by_domination(goal: Node) -> Proof | None:
-    """Each negative monomial is outweighed by a positive one of its own, perhaps by one argument of a maximum."""
+    """Each negative monomial is outweighed by a positive one of its own."""
     p = goal.args[0]
     monomials = [Term({m: c}) for m, c in p.items]
     spare = [q for q in monomials if known(q).nonnegative]

@@ -1,6 +1,5 @@
 """Z3, asked whether polynomial formulas can all be true. Each atom is an unknown, and each root is named."""
 
-import itertools
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -27,7 +26,8 @@ from mtmk_verify.properties.proofs.logic.terms import (
 
 Method = Literal["linear", "fractions", "nlsat", "shuffled", "smt", "integers", "default"]
 MOST_DEGREE = 24  # in a root or an exponential. Past it, each power is an unknown of its own
-MOST_PRODUCTS = 400  # that are added to a linear problem
+MOST_MONOMIALS = 1200  # in the products that are added to a linear problem
+LINEAR = 5  # times the limit, for a linear problem, whose units are cheap
 START_COST, UNITS_PER_WORK = 2500, 2  # what a call costs, and how many of Z3's units make one of ours
 _SYMBOLS = {"ge": ">=", "gt": ">", "eq": "=", "ne": "distinct"}
 
@@ -65,7 +65,7 @@ class _Script:
     def __init__(self, formulas: Sequence[Node], method: Method) -> None:
         self.linear, self.names, self.lines = (
             method in ("linear", "fractions"),
-            dict[object, str](),
+            dict[Monomial, str](),
             list[str](),
         )
         self.sides = {
@@ -106,6 +106,7 @@ class _Script:
             return [self._unknown(m)] if m else []
         factors = []
         for atom, e in m:
+            assert e > 0
             unit = self.units[atom] or e
             factors += [self._unknown(((atom, unit),))] * int(e / unit)
         return factors
@@ -115,9 +116,7 @@ class _Script:
             self.names[m] = name = f"x{len(self.names)}"
             span, (atom, e) = known(Term({m: ONE.offset})), m[0]
             if span.sign:
-                self.lines.append(
-                    f"({'>' if span.sign > 0 else '<'}{'=' * (not span.excludes_zero)} {name} 0.0)"
-                )
+                self.lines.append(f"({'><'[span.sign < 0]}{'=' * (not span.excludes_zero)} {name} 0.0)")
             if atom.kind == "group" and not self.linear and e.numerator == 1 and e.denominator <= MOST_DEGREE:
                 numerator, below = self.roots[atom]
                 left = " ".join([name] * e.denominator + [self.polynomial(monomial(below.items()))])
@@ -125,9 +124,12 @@ class _Script:
         return self.names[m]
 
     def multiply(self, goal: Node) -> None:
-        """Add multiples of the relations that bring their monomials to those of the goal, and then to new ones."""
+        """Add the multiples of relations that have a monomial of the goal, or of an earlier multiple."""
         targets = [m for node in inside(goal) if node in self.sides for m, _ in self.sides[node].items]
-        for p, q in itertools.islice(self._products(targets), MOST_PRODUCTS):
+        written = 0
+        for p, q in self._products(targets):
+            if (written := written + len(p.parts)) > MOST_MONOMIALS:
+                break
             before, after = self.polynomial(p), self.polynomial(product := p * q)
             targets += [m for m, _ in product.items if m not in targets]
             signs = (">", "=", "<") if known(q).positive else (">=", "<=")
@@ -141,7 +143,7 @@ class _Script:
         for target in targets:
             spend(5 * len(sides))
             row = dict(target)
-            for p, m in ((p, m) for p in sides for m, _ in p.items if m and m[0][0] in row and m != target):
+            for p, m in ((q, m) for q in sides for m, _ in q.items if m and m[0][0] in row and m != target):
                 if all(row.get(atom, 0) * e >= e * e for atom, e in m):
                     q = monomial((row | {atom: row[atom] - e for atom, e in m}).items())
                     if (p, q) not in seen and known(q).nonnegative:
@@ -169,6 +171,7 @@ def refute(formulas: Sequence[Node], method: Method, limit: int) -> Answer:
     script = _Script(conjuncts(*formulas, *_invariant(formulas)), method)
     if script.linear:
         script.multiply(formulas[0])
+        limit *= LINEAR
     spend(START_COST)
     limit = max(min(limit, UNITS_PER_WORK * remaining()), 1)
     answer = z3_process.ask(script.text(integers=method == "integers"), method, limit)

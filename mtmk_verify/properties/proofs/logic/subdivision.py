@@ -18,7 +18,7 @@ from mtmk_verify.properties.proofs.logic.factors import is_zero
 from mtmk_verify.properties.proofs.logic.formulas import ne, relation
 from mtmk_verify.properties.proofs.logic.problems import Context, Proof, Show, Step, slots
 from mtmk_verify.properties.proofs.logic.ranges import Bounds, Range, known
-from mtmk_verify.properties.proofs.logic.terms import Node, Rational, Term, inside, term
+from mtmk_verify.properties.proofs.logic.terms import Node, Rational, Term, term
 
 MOST_VARIABLES = 4
 MOST_ORDER = 8  # of a point of equality

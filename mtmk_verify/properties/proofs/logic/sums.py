@@ -103,7 +103,7 @@ def summed_facts(ground: Sequence[Node]) -> Iterator[Node]:
 
 def _peeled(m: Monomial, points: Sequence[Node], padding: Term, pick: int) -> Term:
     """A term whose sum over `points` is m. The sum of `padding` over the first point is 1."""
-    size, rest, body, indices = size_of(points[0]), dict(m), ONE, []
+    size, rest, body, indices = size_of(points[0]), dict(m), ONE, list[Node]()
     for atom, e in m:
         if atom.kind == "sum" and size in map(size_of, atom.args[1:]):
             for _ in range(math.floor(e)):
@@ -179,7 +179,7 @@ def _at(p: Term, lanes: Sequence[Node]) -> object:
 
 def rename_vectors(context: Context, goal: Node) -> tuple[Context, Node, Proof]:
     """Give a name to x − y and the like, where that leaves fewer sums. This only changes variables."""
-    proof, count = [], len(gram.sums_in(goal, *context.hypotheses))
+    proof, count = list[Step](), len(gram.sums_in(goal, *context.hypotheses))
     for k in range(len(context.vectors)):
         entry, lanes = context.vectors[k]
         for part in _combinations(entry, lanes):
@@ -195,10 +195,9 @@ def rename_vectors(context: Context, goal: Node) -> tuple[Context, Node, Proof]:
 
 def _combinations(entry: Term, lanes: Sequence[Node]) -> Iterator[Term]:
     for part in collect(entry, lambda atom: not atom.free).values():
-        if len(part.parts) == len(part.atoms) > 1 and all(_is_plain(atom, lanes) for atom in part.atoms):
-            if len({atom.args[0] for atom in part.atoms}) == len(part.atoms):
-                if all(len(m) == 1 and m[0][1] == 1 for m in part.parts):
-                    yield part
+        plain = all(len(m) == 1 and m[0][1] == 1 and _is_plain(m[0][0], lanes) for m in part.parts)
+        if plain and len({atom.args[0] for atom in part.atoms}) == len(part.parts) > 1:
+            yield part
 
 
 def normalise_weights(context: Context, goal: Node) -> tuple[Context, Node, Proof]:

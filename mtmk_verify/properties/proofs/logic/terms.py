@@ -13,7 +13,8 @@ An atom is a `Node`. Its kind says what its arguments mean:
 Formulas are nodes too: ge(p), gt(p), eq(p) and ne(p) compare p with zero, and `and` and `or` join formulas.
 
 All rules rely on one invariant. Wherever the hypotheses hold, an atom with a negative power is not zero, and
-one with a fractional power is not negative. Tracing makes each such condition a goal before it builds the power.
+one with a fractional power is not negative. Tracing makes each such condition a goal before it builds the
+power.
 """
 
 import functools
@@ -55,8 +56,8 @@ class Node(int):
     """An atom, a formula or an index. As an int it is a digest of its structure, which orders and hashes it.
 
     An index has the arguments (size, role, number). A `slot` stands for an axis of an array, so a hypothesis
-    with a slot holds for every entry. A `point` is one entry of which nothing is known, `at` is the entry with
-    that number, and `bound` belongs to a sum or supremum.
+    with a slot holds for every entry. A `point` is one entry of which nothing is known, `at` is the entry
+    with that number, and `bound` belongs to a sum or supremum.
     """
 
     kind: str
@@ -238,7 +239,7 @@ def role_of(i: Node) -> str:
 
 
 def inside(*roots: Node | Term, binders: bool = False) -> Iterator[Node]:
-    """Every atom and formula in these, each once and after those that it holds. Binders are opened on request."""
+    """Every atom and formula in these, once, and after those that it holds. Within `binders` too."""
     seen: set[Node] = set()
 
     def visit(x: Any) -> Iterator[Node]:

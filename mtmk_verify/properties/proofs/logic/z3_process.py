@@ -27,7 +27,7 @@ def _process(owner: tuple[int, int]) -> subprocess.Popen[str]:
 
 
 def ask(script: str, method: str, limit: int) -> dict[str, Any]:
-    """The `outcome` of an SMT-LIB script: sat with its `model`, unsat or unknown, and the `work` that it took."""
+    """The `outcome` of an SMT-LIB script (sat with a `model`, unsat or unknown), and its `work`."""
     process = _process((os.getpid(), threading.get_ident()))
     assert process.stdin and process.stdout
     line = ""

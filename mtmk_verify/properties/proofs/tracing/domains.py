@@ -1,5 +1,6 @@
 """From strategies to symbols. The symbols stand for all that a strategy can draw, and perhaps for more."""
 
+import dataclasses
 import inspect
 import math
 from collections.abc import Callable, Hashable
@@ -74,11 +75,12 @@ class Numbers:
         nonzero = (self.open_low and ends[0] == 0) or (self.open_high and ends[1] == 0)
         made = unknowns(name, axes, *ends, nonzero=nonzero, integer=self.integer)
         made.floating = not self.integer
-        unsaid = Numbers(
-            *(None if c is not None and (c == 0 or not strict) else end
-              for c, end, strict in zip(ends, (low, high), (self.open_low, self.open_high))),
-            self.open_low, self.open_high,
-        )  # fmt: skip
+        # What the symbol's own range does not say: an end that is a term, or an open one other than 0.
+        unsaid = dataclasses.replace(
+            self,
+            low=low if ends[0] is None or (self.open_low and ends[0] != 0) else None,
+            high=high if ends[1] is None or (self.open_high and ends[1] != 0) else None,
+        )
         path().know(entrywise(unsaid.contains, made).formula())
         return made
 
@@ -220,7 +222,7 @@ class Drawer:
             label = name if name not in path().symbols else f"{name}#{len(path().symbols)}"
             if label in plan.enumerated:
                 path().symbol(name)
-                return self._enumerate(numbers, name)
+                return self._enumerate(numbers.loosened() if plan.loose else numbers, name)
             if label in plan.axes and plan.sizes == "any":
                 if numbers.contains(term(0)) == both() and path().choose(2):
                     path().symbol(name)

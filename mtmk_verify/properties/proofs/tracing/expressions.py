@@ -70,7 +70,7 @@ def _term(x: Any, scope: Scope) -> Term:
         body = x.func(x.function, *earlier) if earlier else x.function
         return (_integral if isinstance(x, sympy.Integral) else _sum)(body, variable, a, b, scope)
     if isinstance(x, sympy.Limit):
-        return _limit(*x.args[:3], scope)
+        return _limit(x.args[0], x.args[1], x.args[2], scope)
     name = _NAMES.get(type(x).__name__, type(x).__name__)
     joins: dict[str, Callable[..., Term]] = {
         "Add": lambda *parts: add(parts),

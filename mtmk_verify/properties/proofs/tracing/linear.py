@@ -1,7 +1,7 @@
 """Linear algebra in any dimension.
 
-The solution of a system is a new array with its equation. The spectral reduction follows the matrices that are
-functions f(A) of one symmetric A. Their eigenvalues are f(μ), for the ascending eigenvalues μ of A.
+The solution of a system is a new array with its equation. The spectral reduction follows the matrices that
+are functions f(A) of one symmetric A. Their eigenvalues are f(μ), for the ascending eigenvalues μ of A.
 """
 
 import itertools

@@ -118,9 +118,9 @@ class Path:
         """Make a goal of the formula. From here on it is known."""
         if role == "definedness" and decided(formula):
             return
-        if not self.in_lemma or role == "premise":
+        if formula != truth(True) or role == "statement":
             self.goals.append(Goal(self.context, formula, role, line or current_line(), what))
-        if role != "statement" or self.in_lemma:
+        if role != "statement":
             self.know(formula)  # if it is plainly false the path ends here, and the goal stays
 
     def suppose(self, formula: Node) -> None:
@@ -143,8 +143,7 @@ class Path:
         return self.prover.holds(*self._aside(build))
 
     def need_aside(self, build: Callable[[], Node], what: str) -> None:
-        if not self.in_lemma:
-            self.goals.append(Goal(*self._aside(build), "definedness", current_line(), what))
+        self.goals.append(Goal(*self._aside(build), "definedness", current_line(), what))
 
     def add(self, **more: tuple[Any, ...]) -> None:
         """Extend the lemmas, forms or vectors of the context."""

@@ -4,12 +4,12 @@ import builtins
 import functools
 import math
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import scipy.linalg
 import scipy.special
-from flint import fmpq
 
 from mtmk_verify.properties import matrices
 from mtmk_verify.properties.interpreter import Unsupported
@@ -17,7 +17,7 @@ from mtmk_verify.properties.proofs.logic import functions
 from mtmk_verify.properties.proofs.logic.binders import largest, total
 from mtmk_verify.properties.proofs.logic.formulas import both, either, eq, ge, gt, negation
 from mtmk_verify.properties.proofs.logic.ranges import known
-from mtmk_verify.properties.proofs.logic.terms import ONE, ZERO, Node, Symbol, Term, term, variable
+from mtmk_verify.properties.proofs.logic.terms import ONE, Node, Symbol, Term, term, variable
 from mtmk_verify.properties.proofs.tracing import linear, scalars, values
 from mtmk_verify.properties.proofs.tracing.linear import combined, matmul, snapshot
 from mtmk_verify.properties.proofs.tracing.paths import path
@@ -118,7 +118,11 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
     if vectors and order in (1, math.inf):
         return (summed if order == 1 else greatest)(abs(x), axis, keepdims=keepdims)
     if vectors and not isinstance(ord, str) and path().holds(gt(lift(ord).cell)):
-        return summed(abs(x) ** ord, axis, keepdims=keepdims) ** arithmetic("divide", 1, ord)
+        return arithmetic(
+            "power",
+            summed(abs(x) ** ord, axis, keepdims=keepdims),
+            1 / ord if isinstance(ord, Value) else Fraction(1, ord),
+        )
     if x.ndim == 2 and axis is None and not keepdims and order in (1, 2, math.inf):
         return linear.operator_norm(x) if order == 2 else greatest(summed(abs(x), int(order != 1)))
     raise Unsupported(f"it needs the norm of order {ord}")
@@ -375,7 +379,7 @@ def _whole(x: Any) -> Any:
 
 
 def _python_log(x: Any, base: Any = None) -> Array:
-    return arithmetic("log", x) if base is None else arithmetic("log", x) / arithmetic("log", base)
+    return arithmetic("log", x) if base is None else arithmetic("divide", *map(_python_log, (x, base)))
 
 
 def _counted(x: Any, axis: Any = None) -> Array:
@@ -497,6 +501,24 @@ ROUTINES |= {
 # The methods of an array that are the NumPy functions of their names, and the others.
 METHODS: dict[str, Callable[..., Any]] = {
     name: ROUTINES[getattr(np, name)]
-    for name in "sum mean var std max min any all prod clip dot trace diagonal reshape ravel transpose cumsum".split()
+    for name in [
+        "sum",
+        "mean",
+        "var",
+        "std",
+        "max",
+        "min",
+        "any",
+        "all",
+        "prod",
+        "clip",
+        "dot",
+        "trace",
+        "diagonal",
+        "reshape",
+        "ravel",
+        "transpose",
+        "cumsum",
+    ]
 }
 METHODS |= {"copy": array, "astype": astype, "item": _scalar, "flatten": lambda x: array(reshape(x, -1))}

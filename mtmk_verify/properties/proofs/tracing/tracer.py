@@ -24,13 +24,28 @@ from mtmk_verify.properties.proofs.logic.terms import Node
 from mtmk_verify.properties.proofs.tracing import domains, linear, routines, scalars, values
 from mtmk_verify.properties.proofs.tracing.paths import current_line, path
 from mtmk_verify.properties.proofs.tracing.values import Value, lift, number
-from mtmk_verify.properties.search.domains import Named, Shared
+from mtmk_verify.properties.search.domains import Integers, Named, Shared
 
 RELATIONS = {"≤": "le", "≥": "ge", "<": "lt", ">": "gt", "=": "eq"}
 # These only move values about, or use their operators, so they may be given symbols.
 _TRANSPARENT: set[Any] = {
     getattr(builtins, name)
-    for name in "range zip enumerate reversed list tuple dict map filter sorted iter next bool slice".split()
+    for name in [
+        "range",
+        "zip",
+        "enumerate",
+        "reversed",
+        "list",
+        "tuple",
+        "dict",
+        "map",
+        "filter",
+        "sorted",
+        "iter",
+        "next",
+        "bool",
+        "slice",
+    ]
 }
 _TRANSPARENT |= {
     functools.reduce,
@@ -69,8 +84,10 @@ def statements(returned: Any) -> list[Statement]:
 
 
 class Tracer(Interpreter):
-    """Args:
-    lemma: Proves a claim that this one uses. It says whether that proof needs only the signs of its ranges.
+    """One run of a claim, along the current path.
+
+    Args:
+        lemma: Proves a claim that this one uses, and says whether only the signs of its ranges were needed.
     """
 
     def __init__(self, lemma: Callable[[Claim], bool]) -> None:
@@ -153,9 +170,14 @@ class Tracer(Interpreter):
         if not numbers or len(shape) != x.ndim or x.is_boolean:
             raise Unsupported("a lemma's argument is not a number or a plain array of its shape")
         for size, axis in zip(shape, x.axes):
-            if isinstance(size, int) or isinstance(size := domains.described(size), Shared):
-                if sizes.setdefault(getattr(size, "key", size), 1 if size == 1 else axis) != axis:
-                    raise Unsupported("a lemma is used with sizes that differ where its own agree")
+            size = size if isinstance(size, int) else domains.described(size)
+            if not isinstance(
+                domains.described(size.base) if isinstance(size, Shared) else size, int | Integers
+            ):
+                raise Unsupported("a lemma's size is not a plain integer")
+            key = size.key if isinstance(size, Shared) else size if isinstance(size, int) else object()
+            if sizes.setdefault(key, 1 if size == 1 else axis) != axis:
+                raise Unsupported("a lemma is used with sizes that differ where its own agree")
         if not x.cells.size or (numbers.integer and not functions.is_whole(x.cell)):
             raise Unsupported("a lemma is used with an empty array, or with a fraction for a whole number")
         inside = values.entrywise((numbers.loosened() if loose else numbers).contains, x)
@@ -275,7 +297,11 @@ class Tracer(Interpreter):
             return self.call(function.body, *args, **kwargs)
         if function is np.sum and len(args) == 1 and isinstance(args[0], Selection) and not kwargs:
             return args[0].total
-        if type(function).__hash__ and not dataclasses.is_dataclass(function) and function in self.special:
+        if (
+            isinstance(function, Hashable)
+            and not dataclasses.is_dataclass(function)
+            and function in self.special
+        ):
             try:
                 return self.special[function](*args, **kwargs)
             except TypeError as error:

@@ -71,7 +71,7 @@ class Value:
 
     @property
     def slots(self) -> list[Node | None]:
-        return [size and slot(size, self.ndim - k) for k, size in enumerate(self.sizes)]
+        return [slot(size, self.ndim - k) if size else None for k, size in enumerate(self.sizes)]
 
     @property
     def is_explicit(self) -> bool:
@@ -278,7 +278,7 @@ for _name, _function in [
 
 def _relabelled(cells: np.ndarray, old: Sequence[Node | None]) -> Value:
     """The array whose axes stood for the slots `old`."""
-    made = Value(cells, [i and i.args[0] for i in old])
+    made = Value(cells, [i.args[0] if i else None for i in old])
     if names := {i: new for i, new in zip(old, made.slots) if i and new and i != new}:
         made.cells = _each(lambda cell: renamed(cell, names), made.cells)
     return made
