@@ -9,6 +9,7 @@ from mtmk_verify.properties import ledger
 from mtmk_verify.properties import outcomes as cases
 from mtmk_verify.properties.kos import l5, s2, s4
 from mtmk_verify.properties.kos.models.setting import ScoredSample, every_tail, shares, theta
+from mtmk_verify.properties.proofs import attempt
 from mtmk_verify.properties.verdicts import check
 from mtmk_verify.solver import kos
 
@@ -80,12 +81,17 @@ def test_a_claim_that_only_a_gross_change_refutes_is_marked_weak(id):
 
 
 @pytest.mark.parametrize("id, old, new", ALL, ids=[id for id, _, _ in ALL])
-def test_a_planted_fault_is_caught(id, old, new, tmp_path):
+def test_a_planted_fault_is_caught(id, old, new, tmp_path, monkeypatch):
     name = LEDGER[f"kos.{id}"].body.__module__.split(".")[-1]
     source = (files("mtmk_verify.properties.kos") / f"{name}.py").read_text("utf-8")
     assert old in source
     (faulty := tmp_path / f"{name}.py").write_text(source.replace(old, new), "utf-8")
-    result = check(ledger.load(faulty)[f"kos.{id}"])
+    claim = ledger.load(faulty)[f"kos.{id}"]
+    if claim.expected == "proved":
+        monkeypatch.setattr(attempt, "FIRST_PLAN", 250_000)
+        monkeypatch.setattr(attempt, "LATER_PLAN", 0)
+        assert not attempt.prove(claim).proved
+    result = check(claim)
     assert result.verdict == ("suspect" if (id, old, new) in ORDERS else "refuted"), result.reason
 
 

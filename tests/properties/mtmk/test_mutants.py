@@ -8,6 +8,7 @@ import pytest
 
 from mtmk_verify.properties import ledger, mtmk
 from mtmk_verify.properties.mtmk.models.theory import Setting
+from mtmk_verify.properties.proofs import attempt
 from mtmk_verify.properties.verdicts import check
 
 PRINTED_L1 = "96 * d * lambda1**2 / (c_alpha(C) ** 2 * c)"
@@ -103,12 +104,16 @@ ALL = MUTANTS + GROSS + ORDERS
 
 
 @pytest.mark.parametrize(("name", "file", "old", "new"), ALL, ids=[mutant[0] for mutant in ALL])
-def test_mutant_is_caught(name, file, old, new, tmp_path):
+def test_mutant_is_caught(name, file, old, new, tmp_path, monkeypatch):
     source = (Path(mtmk.__file__).parent / f"{file}.py").read_text()
     assert old in source
     path = tmp_path / f"mutant_{re.sub('[.-]', '_', name)}.py"
     path.write_text(source.replace(old, new))
     claim = ledger.load(path)[f"mtmk.{name}"]
+    if claim.expected == "proved":
+        monkeypatch.setattr(attempt, "FIRST_PLAN", 250_000)
+        monkeypatch.setattr(attempt, "LATER_PLAN", 0)
+        assert not attempt.prove(claim).proved
     verdict = check(dataclasses.replace(claim, effort=2)).verdict
     assert verdict == ("suspect" if (name, file, old, new) in ORDERS else "refuted")
 

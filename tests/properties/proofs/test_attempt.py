@@ -18,8 +18,8 @@ from mtmk_verify.properties.proofs.tracing.paths import Plan
 ROOT = Path(__file__).parents[3]
 LEMMAS = runpy.run_path(str(ROOT / "benchmarks" / "lemmas.py"))
 UNPROVED, SLOW = (
-    {"power-subadditive"},
-    {"weyl", "submultiplicative", "projection", "prox", "nesbitt", "smoother"},
+    {"power-subadditive", "prox", "weyl"},
+    {"submultiplicative", "projection", "nesbitt", "smoother"},
 )
 some, F, norm = mv.strategies, st.floats, np.linalg.norm
 N = some.size("n", 1, 4)
@@ -30,7 +30,7 @@ def claim(body, **strategies):
     return mv.claim("test", **strategies)(body)
 
 
-@pytest.mark.parametrize("name", sorted(set(LEMMAS["TRUE"]) - UNPROVED - {"weyl"}))
+@pytest.mark.parametrize("name", sorted(set(LEMMAS["TRUE"]) - UNPROVED))
 def test_an_everyday_lemma_is_proved_for_every_size(name):
     lemma = LEMMAS["TRUE"][name]
     found = prove(lemma)
