@@ -47,13 +47,8 @@ def only(*words):
 def test_a_planted_bug_is_caught(name, tmp_path, monkeypatch):
     monkeypatch.setattr(search, "SHRINK_CALLS", 3)
     solver, model, cause = BUGS[name]
-    kinds = (
-        only("shifted", "ring")
-        if model == "sparse-kos"
-        else only(SUBTLE[name])
-        if name in SUBTLE
-        else only("equal tasks", "weak")
-    )
+    words = "shifted|ring" if model == "sparse-kos" else SUBTLE.get(name, "unequal|weak")
+    kinds = only(*words.split("|"))
     audit = audit_solver(
         solver, model=model, out=tmp_path, progress=kinds, examples=1 + (name in SUBTLE or model != "mtmk")
     )

@@ -2,8 +2,8 @@ import cvxpy as cp
 import numpy as np
 
 from mtmk_verify.audit.convex import model
+from mtmk_verify.audit.cvx.variables import Expansion
 from mtmk_verify.audit.problems import designs
-from mtmk_verify.audit.variables import Expansion
 
 
 @model("kernel-ridge", designs.supply(lambda d: {"K": d.gram, "y": d.y, "alpha": d.penalty(d.diagonal)}))

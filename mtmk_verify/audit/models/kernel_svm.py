@@ -2,9 +2,9 @@ import cvxpy as cp
 import numpy as np
 
 from mtmk_verify.audit.convex import model
+from mtmk_verify.audit.cvx.variables import Expansion
 from mtmk_verify.audit.problems import designs
 from mtmk_verify.audit.problems.families import short
-from mtmk_verify.audit.variables import Expansion
 from mtmk_verify.errors import InputError
 
 

@@ -1,8 +1,8 @@
 import cvxpy as cp
 
-from mtmk_verify.audit import multi_kernel
 from mtmk_verify.audit.convex import model
-from mtmk_verify.audit.multi_kernel import Grams, Vectors
+from mtmk_verify.audit.cvx import multi_kernel
+from mtmk_verify.audit.cvx.multi_kernel import Grams, Vectors
 from mtmk_verify.audit.problems import tasks
 from mtmk_verify.solver.objective import Penalty
 

@@ -1,9 +1,9 @@
 import cvxpy as cp
 import numpy as np
 
-from mtmk_verify.audit import multi_kernel
 from mtmk_verify.audit.convex import model
-from mtmk_verify.audit.multi_kernel import Grams, Vectors
+from mtmk_verify.audit.cvx import multi_kernel
+from mtmk_verify.audit.cvx.multi_kernel import Grams, Vectors
 from mtmk_verify.audit.problems import tasks
 from mtmk_verify.audit.problems.families import Values
 from mtmk_verify.solver.objective import Penalty

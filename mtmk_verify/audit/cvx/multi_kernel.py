@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import cvxpy as cp
 import numpy as np
 
-from mtmk_verify.audit.variables import Expansion
+from mtmk_verify.audit.cvx.variables import Expansion
 from mtmk_verify.solver.objective import Penalty
 from mtmk_verify.solver.problem import Problem
 
