@@ -52,7 +52,7 @@ def library(job):
     return model, name, audit.verdict, f"{len(failed)} of {len(judged)}", where, audit.diagnosis or ""
 
 
-def main(seeds: int = 2, workers: int = -1, only: str = ""):
+def main(seeds: int = 1, workers: int = -1, only: str = ""):
     rows = []
     if only != "libraries":
         jobs = [*CORRECT.items(), *BUGS.items()]
