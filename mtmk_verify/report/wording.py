@@ -1,6 +1,7 @@
 """What is said about verdicts, in the same words on the page and in the terminal."""
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -96,7 +97,8 @@ def name(result: Result) -> str:
         return (result.source + ", repaired" * is_repair(result)) if result.source else result.id
     alike = [claim.id for claim in ledger.paper(paper.key).values() if claim.source == result.source]
     ends = mended(result).split(".")[2:] if sum(not id.endswith(REPAIRED) for id in alike) > 1 else []
-    return ", ".join([result.source, *ends, *["repaired"] * is_repair(result)])
+    source = re.sub("^Proofs? of", "A step of", result.source)  # no verdict here is on a whole proof
+    return ", ".join([source, *ends, *["repaired"] * is_repair(result)])
 
 
 def tags(result: Result) -> list[str]:
@@ -238,11 +240,12 @@ def survival(group: Group) -> str:
 
 
 def surprises(results: Sequence[Result], show: Show = str) -> list[str]:
-    return [
-        f"Against expectation, {verdict}: {_ids(ids, show)}."
-        for verdict in VERDICTS
-        if (ids := [result.id for result in results if result.verdict == verdict and not result.as_expected])
-    ]
+    unexpected: dict[str, list[str]] = {}
+    for result in results:
+        if not result.as_expected:
+            unproved = (result.verdict, result.expected) == ("holds", "proved")
+            unexpected.setdefault("not proved" if unproved else result.verdict, []).append(result.id)
+    return [f"Against expectation, {what}: {_ids(ids, show)}." for what, ids in unexpected.items()]
 
 
 def own_findings(results: Sequence[Result], show: Show = str) -> list[str]:

@@ -84,6 +84,11 @@ def test_survival_comes_with_its_conditions_or_is_withheld(key, verdict):
         assert f"did not pass: {paper.needs[0]}" in page and f"did not pass: {paper.needs[0]}" in lines
 
 
+def test_a_step_is_not_named_as_a_whole_proof():
+    step = Result.of(ledger.Entry("mtmk.T61").claim, verdict="proved", reason="")
+    assert wording.name(step) == "A step of Theorem 6.1"
+
+
 def test_a_users_claim_is_never_charged_to_a_paper():
     mine = [result("mtmk.E5.l1", "refuted", title="Mine."), result("kos.new", "refuted")]
     assert "Theorem" not in headlines(mine) and "CLIP" not in on_page(mine)
@@ -128,7 +133,7 @@ def test_a_suspect_claim_shows_its_witness_and_what_blocked_it(both):
 
 def test_trusted_floats_are_named():
     found = witness("a", trusted=["the floats of fit"])
-    assert "to nine digits: the floats of fit" in on_page([result("a", "refuted", witness=found)])
+    assert "up to a margin: the floats of fit" in on_page([result("a", "refuted", witness=found)])
 
 
 def test_a_growing_constant_is_plotted(both):
