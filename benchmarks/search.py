@@ -22,7 +22,7 @@ from mtmk_verify.properties import ledger, outcomes, witnesses
 from mtmk_verify.properties.search.drawing import Player
 from mtmk_verify.properties.search.trials import Found, Trials
 
-FILES = [str(Path(__file__).with_name(name)) for name in ("literature.py", "literature_hard.py")]
+FILES = [str(path) for path in sorted(Path(__file__).parent.glob("literature*.py"))]
 GENEROUS = 2.0  # seconds
 SAMPLES = 1000
 

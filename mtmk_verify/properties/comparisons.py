@@ -186,7 +186,7 @@ def in_floats(function: Function) -> Function:
     """Mark a helper `function`, such as a solver, that may need floats.
 
     Confirmation first tries to run it rigorously. Failing that it runs in floats, what it returns is trusted
-    to about four digits, and the verdict says so. Give any larger error with `mv.within`.
+    to 3%, and the verdict says so. Give its true error with `mv.within`.
     """
 
     @functools.wraps(function)

@@ -187,7 +187,7 @@ def _tightest_entry(comparison: Comparison) -> tuple[Any, Any, bool] | None:
         return None
     if relation == "⪯":
         v = worst_direction(lhs, rhs)
-        lhs, rhs = (np.real(v.conj() @ side @ v) for side in (lhs, rhs))
+        lhs, rhs = (np.real(v.conj() @ side @ v / (v.conj() @ v)) for side in (lhs, rhs))
     elif relation != "=" and (np.iscomplexobj(lhs) or np.iscomplexobj(rhs)):
         raise TypeError("a side is complex, not a real number")
     small, large = (np.ravel(side) for side in ((rhs, lhs) if relation in "≥>" else (lhs, rhs)))

@@ -122,7 +122,7 @@ def _unregistered(run: "Rigorous", function: Any, args: Args, kwargs: Keywords) 
     if isinstance(owner, _GENERATORS) and (not run.is_redoing or run.has_made(owner)):
         if function.__name__ not in ("shuffle", "permutation"):
             args, kwargs = arguments.to_floats((args, kwargs))
-        return run.trust(function(*args, **kwargs), "random draws", slack=foreign.ROUNDING)
+        return run.trust(function(*args, **kwargs), "random draws", written=False, slack=foreign.ROUNDING)
     if any(holds_scalars(x) or isinstance(x, Callback) for x in arguments.leaves((args, kwargs))):
         raise Unsupported(f"{_name(function)} has no rigorous counterpart")
     is_pure = isinstance(function, BuiltinFunctionType | np.ufunc) or _package(function) == "numpy"
@@ -151,7 +151,7 @@ def _primitive(run: "Rigorous", function: Any, args: Args, kwargs: Keywords) -> 
             copied, named = arguments.convert((args, kwargs), lambda x: x)
             return run.call(helper, *copied, **named)
         args, kwargs = arguments.to_floats((args, kwargs))
-        return run.trust(helper(*args, **kwargs), f"the floats of {_name(helper)}", written=False)
+        return run.trust(helper(*args, **kwargs), f"the floats of {_name(helper)}", False, foreign.SOLVED)
     return function(*map(run.argument, args), **{key: run.argument(x) for key, x in kwargs.items()})
 
 

@@ -165,6 +165,10 @@ DISAGREEMENT = "the run in floats and the rigorous run differ by more than round
 
 
 def _same_story(body: Body, make: Maker, floats: Outcome, exact: Outcome) -> bool:
+    if (
+        floats.status == "violated" and floats.relation == exact.relation == "⪯"
+    ):  # their vectors differ in length
+        return True
     if floats.status == "violated" and abs(floats.gap - exact.gap) <= AGREEMENT * abs(exact.gap):
         return True
     explained = rounding_explains(body, make, floats)

@@ -27,8 +27,9 @@ class Slack:
     absolute: float = 0.0
 
 
-# A violation must survive GENEROUS to refute: it covers single precision and the tolerances of solvers.
+# A violation must survive GENEROUS to refute: it covers single precision and most tolerances.
 GENEROUS = Slack(0, 2.0**-13, 2.0**-44)
+SOLVED = Slack(0, 2.0**-5, 2.0**-44)  # for `in_floats`: on a flat objective a solver stops this far off
 ROUNDING = Slack(0, 2.0**-30, 2.0**-44)  # enough for random draws, and where the claim bounds its own errors
 TIGHT = Slack(2.0**-46)  # a violation that this explains is a tie
 NONE = Slack(0)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from mtmk_verify.properties import arguments
-from mtmk_verify.properties.interpreter import Callback, Interpreter, Unsupported
+from mtmk_verify.properties.interpreter import Callback, Interpreter, Unsupported, is_interpreted
 from mtmk_verify.properties.rigorous import calls, definitions, dtypes, foreign
 from mtmk_verify.properties.rigorous.numbers import Number, Scalar, entrywise, holds_scalars, number, numbers
 from mtmk_verify.properties.rigorous.routines import linear
@@ -128,13 +128,14 @@ class Rigorous(Interpreter):
 
     def outer(self, x: Any, name: str = "", module: dict[str, Any] | None = None) -> Any:
         def make() -> Any:
-            if module and foreign.holds_floats(getattr(x, "__dict__", x)):
+            if module and foreign.holds_floats(definitions.contents(x)):
                 with self.attempt():
                     return definitions.redone(x, name, self.scope(module))
             return self.trust(x, f"the global {name}" if name else OUTSIDE)
 
-        is_data = not (callable(x) or isinstance(x, ModuleType | np.random.Generator | np.random.RandomState))
-        return self.once(x, make) if is_data else x
+        is_shared = isinstance(x, type | ModuleType | np.random.Generator | np.random.RandomState)
+        is_made = module and (isinstance(x, FunctionType) or is_interpreted(type(x).__call__))
+        return x if is_shared or (callable(x) and not is_made) else self.once(x, make)
 
     def attribute(self, owner: Any, name: str) -> Any:
         if isinstance(owner, Scalar):  # as a NumPy scalar has .sum() and .T

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import math
+import statistics
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -24,6 +25,7 @@ PROGRESS = 5e-4  # the best run so far goes on past its budget while it gains th
 PURSUIT = 6  # times the budget of its method, at most
 STALL = 1e-7  # a gain this small ends a run
 WIDE = 100  # a positive range whose ends differ by this factor is searched in logarithms
+AGAINST_ZERO = 3  # times the gradient runs, since most of them end where the sides merely vanish
 SIGMA = 0.3  # the first step of CMA-ES, where a coordinate spans about 2
 SAME = 1e-4  # two runs whose scores are this near reached the same top
 
@@ -192,7 +194,8 @@ def optimise(trials: Trials, budget: float, method: str, enough: float) -> None:
     """Runs of one method, until the budget is spent or `enough` of them have reached the same highest top."""
     goals = trials.goals()
     for goal in goals:
-        share = budget / len(goals)
+        is_unscaled = statistics.median(case.score(goal) for case in trials.ranked()) < -UNSCALED / 2
+        share = budget / len(goals) * (AGAINST_ZERO if is_unscaled and method == "gradient" else 1)
         end, tops = trials.spent + share, trials.leaders(goal)[:1]
         for start in _starts(trials, goal, tops):
             highest = max(top.score(goal) for top in tops)
@@ -232,7 +235,15 @@ def _starts(trials: Trials, goal: int, tops: list[Case]) -> Iterator[Case]:
         else:
             style = ["uniform"] if turn % 4 == 0 or rng.random() < 0.5 else None
             smallness = -1.0 if turn % 8 == 0 else 0.0
-            yield max((trials.probe(Player({}, rng, smallness, style)) for _ in range(4)), key=promise)
+            new = max((trials.probe(Player({}, rng, smallness, style)) for _ in range(4)), key=promise)
+            if (
+                new.score(goal) < -UNSCALED / 2 and rng.random() < 0.5
+            ):  # such runs keep their scale, so vary it
+                factor = 10 ** rng.uniform(-2, 0)
+                new = trials.probe(
+                    {p: c.at(c.value * factor) if np.ndim(c.value) else c for p, c in new.tape.items()}
+                )
+            yield new
 
 
 def _beside(original: Tape, trials: Trials) -> Tape:

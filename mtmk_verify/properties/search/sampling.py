@@ -19,14 +19,14 @@ PATIENCE = 5  # times the budget, where hypotheses are seldom met
 FAR = 1e60, 1e150, 1e300
 
 
-def sample(trials: Trials, budget: float) -> None:
-    """Random cases, small ones first."""
+def sample(trials: Trials, budget: float, small_first: bool = True) -> None:
+    """Random cases."""
     rng, numbers, valid = trials.rng, _constants(trials.body), 0
-    wanted = max(budget / 3, MIN_VALID)
-    for drawn in range(math.ceil(PATIENCE * wanted * 3)):
+    wanted = max(budget / 3, MIN_VALID) if small_first else 0
+    for drawn in range(math.ceil(max(PATIENCE * wanted * 3, budget))):
         if drawn >= budget and valid >= wanted:
             return
-        smallness = -0.7 if rng.random() < 0.05 else max(0.1, 1 - 2 * drawn / budget)
+        smallness = -0.7 if rng.random() < 0.05 else max(0.1, small_first - 2 * drawn / budget)
         case = trials.probe(Player({}, rng, smallness))
         valid += case.outcome.status == "satisfied"
         if numbers and case.tape and rng.random() < 0.15:

@@ -44,8 +44,11 @@ def optimise(trials: Trials, budget: float) -> None:
     if cases and not any(case.outcome.sample for case in cases):
         coordinates = max(tape.dimension(case.tape) for case in cases)
         growth = min(max(coordinates / COORDINATES * min(budget / 1000, 1), 1), MOST_GROWTH)
+        end = trials.spent + budget * sum(share for share, _ in OPTIMISING.values())
         for method, (share, agreeing) in OPTIMISING.items() if coordinates else ():
             optimising.optimise(trials, budget * share * growth, method, max(agreeing * budget, 2))
+        if coordinates and (left := (end - trials.spent) * min(budget / 1000, 1) ** 2) > 0:
+            sampling.sample(trials, left, small_first=False)  # the optimisers agreed early
         sampling.go_far(trials)
 
 
