@@ -172,8 +172,9 @@ def fractional_schur_power(X, power):
     return mv.psd_leq(np.zeros((5, 5)), (X @ X.T) ** power)
 
 
-WORD_A = np.array([[1, 20, 210], [20, 402, 4240], [210, 4240, 44903]])
-WORD_B = np.array([[36501, -3820, 190], [-3820, 401, -20], [190, -20, 1]])
+# In exact fractions, the trace for these factors is -3.93e+15.
+WORD_X = np.array([[94.0, -41.0, 177.0], [130.0, -60.0, 245.0], [-20.0, 7.0, 6.0]])
+WORD_Y = np.array([[0.0, 61.0, 0.0], [1.0, -44.0, 0.0], [8.0, 4.0, 0.0]])
 
 
 # Johnson and Hillar (2002): one term of a Bessis-Moussa-Villani coefficient can be negative.
@@ -182,7 +183,7 @@ WORD_B = np.array([[36501, -3820, 190], [-3820, 401, -20], [190, -20, 1]])
     X=arrays((3, 3), -250, 250),
     Y=arrays((3, 3), -250, 250),
     expected="refuted",
-    regression=[{"X": np.linalg.cholesky(WORD_A), "Y": np.linalg.cholesky(WORD_B)}],
+    regression=[{"X": WORD_X, "Y": WORD_Y}],
 )
 def word_trace(X, Y):
     """The word BABAAB in two PSD matrices has a non-negative trace."""

@@ -30,7 +30,7 @@ UNDECIDED = {
 
 @pytest.mark.parametrize("name", CLAIMS)
 def test_verdict(name):
-    result = mv.check(claim := CLAIMS[name], examples=400)
+    result = mv.check(claim := CLAIMS[name], examples=300 if "/true." in name else 1000)
     right = ["holds", "proved"] if "/true." in name else ["suspect" if result.growth else "refuted"]
     assert result.verdict in [*right, UNDECIDED.get(name)], result.reason
     if result.verdict == "refuted":

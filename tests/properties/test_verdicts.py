@@ -87,7 +87,7 @@ def test_search_never_leaves_the_domain():
 
 def seldom(x):
     mv.assume(x == 1)
-    return mv.leq(x, 1)
+    return mv.leq(special.cosdg(x), 1)
 
 
 def unconverged(x):
@@ -159,7 +159,7 @@ def test_a_verdict_says_what_it_trusted():
 
 def test_a_range_with_no_end_is_named():
     result = mv.check(
-        make(lambda x: mv.geq(np.cosh(np.tanh(sum(x))), 1), st.lists(st.floats(0))), examples=100
+        make(lambda x: mv.geq(special.cosdg(sum(x) % 60), 0.5), st.lists(st.floats(0))), examples=100
     )
     assert "x to length 100" in result.caps and result.caps in result.reason
 
@@ -218,7 +218,7 @@ def test_doubt_is_inconclusive_and_explained(cause):
 
 def test_small_domain_needs_no_more_cases_than_it_has():
     result = mv.check(make(lambda n: mv.leq(n, 3), st.integers(1, 3)))
-    assert (result.verdict, result.valid_cases, result.tightest_ratio) == ("holds", 3, 1)
+    assert (result.verdict, result.valid_cases, result.tightest_ratio) == ("proved", 3, 1)
 
 
 @mv.in_floats
@@ -238,7 +238,12 @@ def test_vacuous_cases_are_counted_apart():
 
     claim = make(lambda n: mv.tail(0.5**n, bound(n)), st.integers(1, 12), bites=mv.Bites(bound, "any p"))
     result = mv.check(claim)
-    assert (result.verdict, result.valid_cases, result.vacuous_cases, result.bites_from) == ("holds", 4, 8, 9)
+    assert (result.verdict, result.valid_cases, result.vacuous_cases, result.bites_from) == (
+        "proved",
+        4,
+        8,
+        9,
+    )
 
 
 @pytest.mark.parametrize("factor, verdict", [(1, "holds"), (0.8, "refuted")])
@@ -253,7 +258,9 @@ def test_simulation_allows_for_chance_even_at_equality(factor, verdict):
 @pytest.mark.parametrize("given, verdict", [(123456789, "refuted"), (5, "holds")])
 def test_supplied_witness_is_confirmed_and_marked(given, verdict):
     needle = make(
-        lambda n: mv.leq(n % 10**8 * 7 == 164197523, 0), st.integers(1, 10**12), supplied=[{"n": given}]
+        lambda n: mv.leq(pow(3, n, 10**9 + 7) == pow(3, 3 * 41152263, 10**9 + 7), 0),
+        st.integers(1, 10**12),
+        supplied=[{"n": given}],
     )
     result = mv.check(needle, examples=100)
     assert result.verdict == verdict
@@ -271,7 +278,7 @@ PROOFS = {
     "tiny": (lambda: mv.eq(x + 1e-20 + 1, x + 1), "refuted"),
     "strict": (lambda: mv.lt(2 * x * t, x**2 + t**2), "refuted"),
     "one of two": (lambda: [mv.eq(x, x), mv.leq(n, n**2 - 1)], "refuted"),
-    "beyond SymPy": (lambda: mv.leq(sp.log(x), x - 1), "holds"),
+    "calculus": (lambda: mv.leq(sp.log(x), x - 1), "proved"),
     "nothing": (lambda: [], "inconclusive"),
     "infinite": (lambda: mv.leq(x, sp.oo), "inconclusive"),
 }
