@@ -19,9 +19,9 @@ from mtmk_verify.properties.proofs.record import Attempt
 from mtmk_verify.properties.proofs.tracing.paths import Excluded, Goal, Path, Plan, Restart, following
 from mtmk_verify.properties.proofs.tracing.tracer import Tracer
 
-# Units of work. Those of a plan are multiplied by the claim's effort, and each step or lemma earns more.
+# Units of work. Those of a plan are scaled with the claim's effort, and each step or lemma earns more.
 FIRST_PLAN, LATER_PLAN, HINT, TRACING = 4_000_000, 1_200_000, 400_000, 1_500_000
-LEAST_EFFORT, EXPECTED, MOST_EFFORT = 0.25, 2, 10  # the second is the least for a claim that expects a proof
+LEAST_EFFORT, EXPECTED, MOST_EFFORT = 0.05, 2, 10  # the second is the least for a claim that expects a proof
 LARGE_SIZE = 10**9
 MOST_PATHS, MOST_STEPS, MOST_MODELS, MOST_CANDIDATES = 600, 60, 8, 3
 TRUSTS = {
@@ -62,10 +62,8 @@ class _Run:
     def attempt(self) -> Attempt:
         try:
             self.prover.patient = first = self.plan.sizes == self.plan.constants == "any"
-            share = min(
-                max(self.claim.effort, EXPECTED * (self.claim.expected == "proved"), LEAST_EFFORT),
-                MOST_EFFORT,
-            )
+            share = max(self.claim.effort * min(self.claim.effort, 1), LEAST_EFFORT)
+            share = min(max(share, EXPECTED * (self.claim.expected == "proved")), MOST_EFFORT)
             with effort.workspace(int(share * (FIRST_PLAN if first else LATER_PLAN))):
                 while True:
                     try:
