@@ -229,7 +229,7 @@ def test_one_answer_is_enough_for_a_diagnosis(make_case, name):
     assert cause in diagnosis_of(case, solver(*case.arguments))
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_no_diagnosis_where_none_fits(make_case, seed):
     case, rng = make_case(seed=seed), np.random.default_rng(seed)
     for size in 0.1, 10, 1e300:

@@ -36,7 +36,7 @@ def conform(table: Values) -> Values:
     }
     if "weights" in by_row:
         values["weights"] = [arrays.finite(w, f"weights[{t}]") for t, w in enumerate(by_row["weights"])]
-    return {"grams": grams, "labels": signs(by_row["labels"]), **values}
+    return {"grams": grams, "labels": signs([*by_row["labels"]]), **values}
 
 
 def _flat(labels: object) -> Sequence[Any]:

@@ -77,5 +77,5 @@ def test_an_intercept_in_the_lasso_is_named():
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R, jsonlite and glmnet")
 def test_glmnet(examples):
     command = shlex.join(["Rscript", str(examples / "glmnet.R")])
-    audit = audit_solver(command=command, model="lasso", progress=lambda families: families[:1])
+    audit = audit_solver(command=command, model="lasso", progress=lambda families: families[-4:-3])
     assert audit, str(audit)
