@@ -16,7 +16,7 @@ from mtmk_verify.properties.proofs.logic.prover import Prover
 from mtmk_verify.properties.proofs.logic.ranges import Bounds, Range
 from mtmk_verify.properties.proofs.logic.terms import Node, inside
 from mtmk_verify.properties.proofs.record import Attempt
-from mtmk_verify.properties.proofs.tracing.paths import Excluded, Goal, Path, Plan, Restart, following
+from mtmk_verify.properties.proofs.tracing.paths import Excluded, Goal, Path, Restart, SizePlan, following
 from mtmk_verify.properties.proofs.tracing.tracer import Tracer
 
 # Units of work. Those of a plan are scaled with the claim's effort, and each step or lemma earns more.
@@ -49,7 +49,7 @@ class _Run:
     """One plan, followed along every path."""
 
     claim: Claim
-    plan: Plan
+    plan: SizePlan
     using: tuple[Claim, ...]  # the claims whose proofs wait for this one
     prover: Prover = field(default_factory=Prover)
     steps: list[str] = field(default_factory=list)
@@ -140,7 +140,7 @@ class _Run:
             if any(claim is other for other in (self.claim, *self.using)):
                 raise Unsupported(f"the claim {claim.id} uses itself")
             for loose in True, False:
-                if (found := _Run(claim, Plan(loose=loose), (self.claim, *self.using)).attempt()).proved:
+                if (found := _Run(claim, SizePlan(loose=loose), (self.claim, *self.using)).attempt()).proved:
                     break
             else:
                 raise Unsupported(f"the claim {claim.id}, which it uses, is not proved for all sizes")
@@ -199,21 +199,21 @@ def _written(point: dict[str, Any]) -> str:
     return ", ".join(f"{name} = {describe(encode(x))}" for name, x in point.items())
 
 
-def _later_plans(first: Plan, traced: bool) -> Iterator[Plan]:
+def _later_plans(first: SizePlan, traced: bool) -> Iterator[SizePlan]:
     """Plans that use more and more of what is known about sizes."""
     if traced and (first.axes or first.lengths):
-        yield Plan("range", "range")
+        yield SizePlan("range", "range")
     if first.axes and first.lengths:
-        yield Plan("range", "each")
+        yield SizePlan("range", "each")
     if first.axes or first.lengths:
-        yield Plan("each", "each")
+        yield SizePlan("each", "each")
 
 
 def prove(claim: Claim) -> Attempt:
     """Try to prove `claim`. Whatever goes wrong is reported in the attempt, and never raised."""
     if claim.body is None:
         return Attempt(failure="It has no body.")
-    first = _Run(claim, Plan(), ())
+    first = _Run(claim, SizePlan(), ())
     attempts = [first.attempt()]
     for plan in _later_plans(first.plan, first.traced):
         if not attempts[-1].proved:

@@ -13,7 +13,7 @@ from mtmk_verify.properties import ledger
 from mtmk_verify.properties.proofs import attempt, theorems
 from mtmk_verify.properties.proofs.attempt import prove
 from mtmk_verify.properties.proofs.logic import z3_process
-from mtmk_verify.properties.proofs.tracing.paths import Plan
+from mtmk_verify.properties.proofs.tracing.paths import SizePlan
 
 ROOT = Path(__file__).parents[3]
 LEMMAS = runpy.run_path(str(ROOT / "benchmarks" / "lemmas.py"))
@@ -224,7 +224,7 @@ def test_the_main_lemmas_are_proved_for_every_size(id):
 
 @pytest.mark.parametrize("id", ["mtmk.G4", "kos.L2", "kos.L3", "kos.L3.kappa"])
 def test_their_proofs_need_only_the_signs_of_their_ranges(id):
-    assert attempt._Run(ledger.find(id).claim, Plan(loose=True), ()).attempt().every_size
+    assert attempt._Run(ledger.find(id).claim, SizePlan(loose=True), ()).attempt().every_size
 
 
 def test_a_proof_does_not_depend_on_earlier_ones_or_on_a_crash_of_z3():

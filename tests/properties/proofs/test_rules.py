@@ -16,7 +16,7 @@ from mtmk_verify.properties.proofs.logic.problems import slots
 from mtmk_verify.properties.proofs.logic.prover import Prover
 from mtmk_verify.properties.proofs.logic.ranges import known
 from mtmk_verify.properties.proofs.logic.terms import Term, inside, term
-from mtmk_verify.properties.proofs.tracing.paths import Plan, Restart, following
+from mtmk_verify.properties.proofs.tracing.paths import Restart, SizePlan, following
 from mtmk_verify.properties.proofs.tracing.tracer import Tracer
 from mtmk_verify.properties.proofs.tracing.values import lift, unknowns
 
@@ -88,7 +88,7 @@ class Evaluator:
 
 def traced(function, check):
     """Run `function` on symbols, and `check` on the path and the result."""
-    plan = Plan()
+    plan = SizePlan()
     with effort.workspace(10**8):
         while True:
             try:

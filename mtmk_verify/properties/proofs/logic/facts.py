@@ -93,7 +93,7 @@ def definition(atom: Node) -> Iterator[Node]:
         yield either(ge(value, 1), eq(value), ge(-1, value))
 
 
-class Point(NamedTuple):
+class GraphPoint(NamedTuple):
     """y = exp(x), wherever y is positive."""
 
     x: Term
@@ -103,12 +103,12 @@ class Point(NamedTuple):
     def exists(self) -> Node:
         return truth(True) if known(self.y).positive else gt(self.y)
 
-    def above_tangent(self, at: "Point") -> Term:
+    def above_tangent(self, at: "GraphPoint") -> Term:
         """Never negative, since exp is convex."""
         return self.y - at.y * (1 + self.x - at.x)
 
 
-def points(roots: Sequence[Node | Term]) -> list[Point]:
+def points(roots: Sequence[Node | Term]) -> list[GraphPoint]:
     """The exponentials and logarithms in these, and the products of powers whose logarithm can be written."""
     atoms = list(inside(*roots))
     logs = {atom.args[0]: term(atom) for atom in atoms if atom.kind == "log"}
@@ -123,22 +123,22 @@ def points(roots: Sequence[Node | Term]) -> list[Point]:
         else:
             found[monomial(exps)] = x
     found.pop(ONE, None)
-    return [Point(x, y) for y, x in found.items()]
+    return [GraphPoint(x, y) for y, x in found.items()]
 
 
-def orderings(graph: Sequence[Point]) -> Iterator[Node]:
+def orderings(graph: Sequence[GraphPoint]) -> Iterator[Node]:
     """exp is increasing: for the pairs whose order is plain."""
-    graph = [Point(ZERO, ONE), *(point for point in graph[: 2 * MOST_POINTS] if known(point.y).positive)]
+    graph = [GraphPoint(ZERO, ONE), *(point for point in graph[: 2 * MOST_POINTS] if known(point.y).positive)]
     for a, b in itertools.permutations(graph, 2):
         if is_nonnegative(a.x - b.x):
             yield ge(a.y, b.y)
 
 
-def exponential(graph: Sequence[Point], convex: bool) -> Iterator[Node]:
+def exponential(graph: Sequence[GraphPoint], convex: bool) -> Iterator[Node]:
     """exp is increasing, and lies above its tangents."""
     for point in graph:
         yield from bounds(point.y)
-    origin = Point(ZERO, ONE)
+    origin = GraphPoint(ZERO, ONE)
     for a, b in [*((p, origin) for p in graph), *itertools.combinations(graph[:MOST_POINTS], 2)]:
         facts = [
             either(*(both(r(a.x, b.x), r(a.y, b.y)) for r in (gt, eq)), both(gt(b.x, a.x), gt(b.y, a.y)))

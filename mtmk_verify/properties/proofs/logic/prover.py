@@ -1,29 +1,32 @@
 """The search for a proof: which rule is tried when, and with how much work."""
 
 import functools
-import itertools
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from mtmk_verify.properties.proofs.logic import calculus, facts, functions, gram, smt, subdivision, sums
-from mtmk_verify.properties.proofs.logic.binders import Substitution, renamed
+from mtmk_verify.properties.proofs.logic import (
+    calculus,
+    facts,
+    functions,
+    gram,
+    smt,
+    splitting,
+    subdivision,
+    sums,
+)
+from mtmk_verify.properties.proofs.logic.binders import renamed
 from mtmk_verify.properties.proofs.logic.effort import grant, within
-from mtmk_verify.properties.proofs.logic.factors import cleared, factor, is_nonnegative, is_zero, stripped
-from mtmk_verify.properties.proofs.logic.formulas import both, conjuncts, eq, ge, gt, negation, relation
-from mtmk_verify.properties.proofs.logic.problems import Context, Proof, Show, Step, show_all, slots
-from mtmk_verify.properties.proofs.logic.ranges import assuming, decided, known
+from mtmk_verify.properties.proofs.logic.factors import cleared, factor, is_zero
+from mtmk_verify.properties.proofs.logic.formulas import both, conjuncts, ge, gt, negation
+from mtmk_verify.properties.proofs.logic.problems import Context, Proof, Step, show_all, slots
+from mtmk_verify.properties.proofs.logic.ranges import assuming, decided
 from mtmk_verify.properties.proofs.logic.terms import (
     BINDERS,
     RELATIONS,
-    ZERO,
     Node,
-    Term,
     index,
     inside,
-    linear,
-    monomial,
     size_of,
     term,
     terms_in,
@@ -57,10 +60,6 @@ def _related(formulas: Sequence[Node], goal: Node) -> set[Node]:
     while joined := [formula for formula, symbols in left.items() if not symbols or symbols & reached]:
         reached = reached.union(*map(left.pop, joined))
     return set(formulas) - set(left)
-
-
-def _has(kinds: Sequence[str], *roots: Node) -> bool:
-    return any(atom.kind in kinds for atom in inside(*roots))
 
 
 @dataclass
@@ -102,14 +101,14 @@ class Prover:
             return []
         if goal.kind in ("eq", "ge") and is_zero(goal.args[0]):
             return [Step("algebra", "The two sides have the same normal form.")]
-        if decided(goal) or (goal.kind in ("ge", "gt") and _by_signs(goal)):
+        if decided(goal) or (goal.kind in ("ge", "gt") and splitting.by_signs(goal)):
             return [Step("intervals", "The ranges of its factors show {}.", (goal,))]
         related = _related(context.hypotheses + context.lemmas, goal)
         hypotheses, lemmas = (
             tuple(f for f in each if f in related) for each in (context.hypotheses, context.lemmas)
         )
         context = Context(hypotheses, lemmas, context.forms, context.vectors)
-        if _has(["sum"], goal, *hypotheses) and depth > 0:
+        if splitting.has(["sum"], goal, *hypotheses) and depth > 0:
             for change in sums.rename_vectors, sums.normalise_weights:
                 new_context, new_goal, steps = change(context, goal)
                 if steps and (proof := same(new_context, new_goal)) is not None:
@@ -119,10 +118,10 @@ class Prover:
     def _tries(self, context: Context, goal: Node, depth: int) -> Iterator[Proof | None]:
         """The cheap and likely ways come first."""
         deeper, top = functools.partial(self.show, depth=depth - 1), depth == DEPTH
-        analytic = calculus.is_transcendental(goal) and not _has(BINDERS, goal)
+        analytic = calculus.is_transcendental(goal) and not splitting.has(BINDERS, goal)
         plain = not (
             context.lemmas
-            or _has(BINDERS, goal, *context.hypotheses)
+            or splitting.has(BINDERS, goal, *context.hypotheses)
             or any(h.free for h in context.hypotheses)
         )
         if plain and (box := calculus.probe(context.hypotheses, goal)) is not None:
@@ -138,8 +137,8 @@ class Prover:
             if smt.refute(given, "fractions", QUICK).impossible:
                 yield [Step("z3", "Z3 shows that multiples of what is known add up to {}.", (goal,))]
         if analytic and goal.kind in ("ge", "gt"):
-            yield _by_domination(goal)
-            yield within(EXTREMES, _by_extremes, context, goal, deeper) if depth > 0 else None
+            yield splitting.by_domination(goal)
+            yield within(EXTREMES, splitting.by_extremes, context, goal, deeper) if depth > 0 else None
         yield self._by_z3(context, goal, QUICK, thorough=depth > 0 and not analytic)
         if depth <= 0:
             return
@@ -163,26 +162,28 @@ class Prover:
             yield from (deeper(context, gt(p * sign)) for sign in (1, -1))
             return
         if goal.kind != "eq":
-            yield _by_factors(context, goal, direct)
+            yield splitting.by_factors(context, goal, direct)
         if goal.kind != "eq" and not analytic:
-            yield within(EXTREMES, _by_extremes, context, goal, deeper)
-        if (cases := _cases(goal)) is not None:
-            yield show_all(deeper if depth == DEPTH else same, cases[0], _split(context, goal, cases[1]))
+            yield within(EXTREMES, splitting.by_extremes, context, goal, deeper)
+        if (cases := splitting.cases_of(goal)) is not None:
+            yield show_all(
+                deeper if depth == DEPTH else same, cases[0], splitting.split(context, goal, cases[1])
+            )
             return
         if goal.kind == "eq":
             yield deeper(context, both(ge(p), ge(-p)))
             return
-        if _has(["sum"], goal):
-            yield _by_exponentials(context, goal, deeper)
-            yield _by_squares(context, goal, deeper)
+        if splitting.has(["sum"], goal):
+            yield splitting.by_exponentials(context, goal, deeper)
+            yield splitting.by_squares(context, goal, deeper)
             if depth >= DEPTH - 3:
                 shallow = functools.partial(self.show, depth=min(depth - 2, DEPTH - 3))
                 yield within(
                     TERMS if depth > DEPTH - 3 else TERMS // 4, sums.term_by_term, context, goal, shallow
                 )
         elif calculus.is_transcendental(goal) and depth >= DEPTH - 1:
-            yield within(EXTREMES, _by_squares, context, goal, deeper)
-        if calculus.is_transcendental(goal) or (depth >= DEPTH - 1 and not _has(BINDERS, goal)):
+            yield within(EXTREMES, splitting.by_squares, context, goal, deeper)
+        if calculus.is_transcendental(goal) or (depth >= DEPTH - 1 and not splitting.has(BINDERS, goal)):
             if calculus.is_transcendental(goal):
                 yield calculus.tangent(context, goal, direct)
                 yield within(MONOTONE, calculus.monotone, context, goal, deeper, direct)
@@ -212,7 +213,7 @@ class Prover:
                 answer = smt.refute(formulas, method, allowed)
                 if model := answer.model:
                     fractional = any(model.get(atom, 0) % 1 for atom in whole)
-                    if fractional and thorough and not _has(BINDERS, *given):
+                    if fractional and thorough and not splitting.has(BINDERS, *given):
                         answer = smt.refute(formulas, "integers", limit)
                 if answer.impossible:
                     return [*steps, Step("z3", "Z3 shows {}.", (goal,))]
@@ -252,7 +253,7 @@ def _aggregate_tiers(
     for last, forms in [(False, True), (True, False), (True, True)][: 1 + 2 * thorough]:
         stated = given + list(context.lemmas) * last
         ground, steps = facts.instances(stated), []
-        if _has(["sum"], *ground):
+        if splitting.has(["sum"], *ground):
             general = [f for f in stated if slots(f)]
             summed = list(sums.summed_hypotheses(general, gram.pool(context, ground), ground))
             summed += sums.summed_facts(ground + summed) if last else []
@@ -265,136 +266,3 @@ def _aggregate_tiers(
                 minors
             )
         yield ground, steps
-
-
-def _by_signs(goal: Node) -> bool:
-    return bool(decided(relation(goal.kind, stripped(goal.args[0], strict=goal.kind == "gt"))))
-
-
-def _cases(goal: Node) -> tuple[Step, list[tuple[Node, dict[Node, Term]]]] | None:
-    """The branches of an absolute value, a maximum, an indicator, or a logarithm of what may be 0."""
-    for atom in reversed(list(inside(goal))):
-        args = atom.args
-        if atom.kind == "abs":
-            found = [(ge(args[0]), {atom: args[0]}), (ge(0, args[0]), {atom: -args[0]})]
-        elif atom.kind == "max":
-            found = [(both(*(ge(p, q) for q in args)), {atom: p}) for p in args]
-        elif atom.kind == "ind":
-            found = [(args[0], {atom: term(1)}), (negation(args[0]), {atom: ZERO})]
-        elif atom.kind == "log" and known(args[0]).nonnegative and not known(args[0]).positive:
-            x = args[0].atoms[0]
-            root = (
-                {x: term(-args[0].offset / args[0].parts[(x, 1),])}
-                if set(args[0].parts) <= {(), ((x, 1),)}
-                else {}
-            )
-            if not root or args[0].is_number:
-                continue
-            found = [(eq(args[0]), root), (gt(args[0]), {})]
-        else:
-            continue
-        return Step("cases", "Take the cases of {}.", (term(atom),)), found
-    return None
-
-
-def _split(
-    context: Context, goal: Node, cases: list[tuple[Node, dict[Node, Term]]]
-) -> Iterator[tuple[Context, Node]]:
-    for condition, images in cases:
-        if decided(condition) is not False:
-            narrower, change = context.given(condition), Substitution(images, binders=False)
-            with assuming(narrower.hypotheses):
-                try:
-                    smaller = change(goal)
-                except ArithmeticError:  # by the invariant of terms, this case cannot occur
-                    smaller = negation(both())
-            yield narrower, smaller
-
-
-def _by_factors(context: Context, goal: Node, show: Show) -> Proof | None:
-    """The sign of a product, from the sign of each factor."""
-    sign, factors = factor(stripped(goal.args[0], strict=goal.kind == "gt"))
-    proof = [Step("algebra", "Find the sign of each factor of {}.", (goal.args[0],))]
-    if len(factors) < 2 or not sign:
-        return None
-    for f, k in factors.items():
-        for side in 1, -1:
-            if (part := show(context, relation(goal.kind, f * side))) is not None:
-                sign, proof = sign * (side if k % 2 == 1 else 1), proof + part
-                break
-        else:
-            return None
-    return proof if sign > 0 else None
-
-
-def _by_domination(goal: Node) -> Proof | None:
-    """Each negative monomial is outweighed by a positive one of its own."""
-    p = goal.args[0]
-    monomials = [Term({m: c}) for m, c in p.items]
-    spare = [q for q in monomials if known(q).nonnegative]
-    if goal.kind != "ge" or not spare:
-        return None
-    for q in [q for q in monomials if q not in spare]:
-        if not known(-q).positive:
-            return None
-        scale = functions.inverse(-q)
-        if not (winners := [a for a in spare if any(_at_least_one(b * scale) for b in _lower_bounds(a))]):
-            return None
-        spare.remove(winners[0])
-    return [Step("intervals", "In {}, each term on the right has a larger one on the left.", (goal,))]
-
-
-def _lower_bounds(q: Term) -> Iterator[Term]:
-    """A monomial with each of its maxima, if they and it are positive, replaced by one argument."""
-    ((m, c),) = q.items
-    maxima = [(a, e) for a, e in m if a.kind == "max" and e > 0 and all(known(x).positive for x in a.args)]
-    rest = monomial((power for power in m if power not in maxima), c)
-    for args in itertools.product(*([term(atom), *atom.args] for atom, _ in maxima)):
-        yield math.prod((functions.power(x, e) for x, (_, e) in zip(args, maxima)), start=rest)
-
-
-def _at_least_one(q: Term) -> bool:
-    return known(q - 1).nonnegative or (known(q).positive and is_nonnegative(functions.log(q)))
-
-
-def _by_extremes(context: Context, goal: Node, show: Show) -> Proof | None:
-    """A maximum on the smaller side may be each of its arguments, and one on the larger side any of them."""
-    p, found = goal.args[0], []
-    for atom in (atom for atom in p.atoms if atom.kind == "max"):
-        if (line := linear(p, atom)) and (sign := known(line[0]).sign):
-            found.append((sign, atom, [relation(goal.kind, line[0] * arg + line[1]) for arg in atom.args]))
-    if not found:
-        return None
-    sign, atom, goals = min(found, key=lambda each: each[:2])
-    if sign < 0:
-        step = Step("cases", "Take each argument of {}.", (term(atom),))
-        return show_all(show, step, ((context, each) for each in goals))
-    for each in sorted(goals, key=lambda each: len(list(inside(each)))):
-        if not calculus.is_plainly_false(context, each) and (proof := show(context, each)) is not None:
-            return [Step("cases", "One argument of {} is enough.", (term(atom),)), *proof]
-    return None
-
-
-def _by_exponentials(context: Context, goal: Node, show: Show) -> Proof | None:
-    """p ≥ 0 is exp(p) ≥ 1, in which the logarithm of a sum is that sum."""
-    p = stripped(goal.args[0], strict=goal.kind == "gt")
-    for atom in (atom for atom in p.atoms if atom.kind == "log" and _has(["sum"], atom)):
-        if (line := linear(p, atom)) and line[0].is_number and known(atom.args[0]).positive:
-            raised = relation(goal.kind, functions.exp(p * (1 / abs(line[0].offset))) - 1)
-            return show_all(show, Step("calculus", "Take exponentials."), [(context, raised)])
-    return None
-
-
-def _by_squares(context: Context, goal: Node, show: Show) -> Proof | None:
-    """a ≥ b follows from a ≥ 0 and a² ≥ b², which has fewer roots."""
-
-    def roots(p: Term) -> int:
-        return len({part for m in p.parts if (part := tuple(a for a, e in m if e % 1 and a.kind != "exp"))})
-
-    p = stripped(goal.args[0], strict=goal.kind == "gt")
-    a = Term({m: c for m, c in p.items if known(Term({m: c})).nonnegative})
-    if roots(p) and roots(squared := a * a - (a - p) ** 2) < roots(p):
-        return show_all(
-            show, Step("algebra", "Square both sides."), [(context, relation(goal.kind, squared))]
-        )
-    return None

@@ -69,8 +69,8 @@ def _below(sup: Node, lanes: tuple[Node, ...]) -> list[Term]:
 def summed_facts(ground: Sequence[Node]) -> Iterator[Node]:
     """The ranges of entries, |x| ≥ ±x, and the tangents of exp and log (Jensen's inequality), added up."""
     present = gram.sums_in(*ground)
-    fixed = [facts.Point(ZERO, ONE), *(p for p in facts.points(ground) if known(p.y).positive)]
-    fixed += [facts.Point(-x, functions.inverse(y)) for x, y in fixed[1:]]
+    fixed = [facts.GraphPoint(ZERO, ONE), *(p for p in facts.points(ground) if known(p.y).positive)]
+    fixed += [facts.GraphPoint(-x, functions.inverse(y)) for x, y in fixed[1:]]
     sups = [atom for atom in inside(*ground) if atom.kind == "sup"]
     bodies: dict[tuple[Node, ...], list[Term]] = {}
     for atom in sorted(present):

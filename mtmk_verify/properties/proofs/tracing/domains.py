@@ -206,7 +206,7 @@ class Drawer:
                 drawn = [self.draw(part, each) for part, each in zip(args, names)]
                 return call(target, *drawn, **{key: self.draw(part, key) for key, part in kwargs.items()})
             case domains.Composite(function, args, kwargs):
-                return call(function, Draw(self, name), *outer(tuple(args)), **outer(dict(kwargs)))
+                return call(function, SymbolicDraw(self, name), *outer(tuple(args)), **outer(dict(kwargs)))
         raise Unsupported(f"the strategy of {name} has no description that a proof can use")
 
     def _axis(self, size: Any) -> Axis:
@@ -278,7 +278,7 @@ class Drawer:
 
 
 @dataclass
-class Draw:
+class SymbolicDraw:
     """The first argument of a composite strategy."""
 
     drawer: Drawer

@@ -38,7 +38,7 @@ from mtmk_verify.properties.proofs.tracing.values import (
 MOST_EXPLICIT = 4  # rows of a matrix whose determinant is written out
 
 
-class Function(NamedTuple):
+class MatrixFunction(NamedTuple):
     """The matrix f(A). A multiple of the identity has no A."""
 
     of: Term | None  # the entries of A
@@ -49,7 +49,7 @@ def identity(axis: Axis) -> Value:
     made = filled(
         [axis, axis], lambda i, j: functions.delta(i, j) if isinstance(i, Node) else term(int(i == j))
     )
-    made.notes["function"] = Function(None, ONE)
+    made.notes["function"] = MatrixFunction(None, ONE)
     return made
 
 
@@ -62,14 +62,14 @@ def _eigenvalue(A: Term, size: Term) -> Term:
     return variable(Symbol(f"μ#{A.key}.{size.key}"), slot(size, 1))
 
 
-def function_of(M: Value) -> Function | None:
+def function_of(M: Value) -> MatrixFunction | None:
     """M as a function of a symmetric matrix, which may be M itself."""
     if not (size := _size(M)) or M.is_boolean:
         return None
     if "function" not in M.notes:
         i, j = slot(size, 2), slot(size, 1)
         symmetric = is_zero(M.cell - renamed(M.cell, {i: j, j: i}))
-        M.notes["function"] = Function(M.cell, _eigenvalue(M.cell, size)) if symmetric else None
+        M.notes["function"] = MatrixFunction(M.cell, _eigenvalue(M.cell, size)) if symmetric else None
     return M.notes["function"]
 
 
@@ -94,7 +94,7 @@ def combined(name: str, *operands: Any) -> Value:
     if common := common_function(*matrices):
         fs = iter(common[1])
         f = scalars.FUNCTIONS[name](*(next(fs) if x.ndim else x.cell for x in values))
-        made.notes["function"] = Function(common[0], f)
+        made.notes["function"] = MatrixFunction(common[0], f)
     if any("times" in M.notes for M in matrices):
         frozen = [snapshot(x) for x in values]
         made.notes["times"] = lambda v: arithmetic(name, *(matmul(x, v) if x.ndim else x for x in frozen))
@@ -139,7 +139,7 @@ def matmul(first: Any, second: Any) -> Value:
     else:
         made = _product(a, b)
         if common:
-            made.notes["function"] = Function(common[0], math.prod(common[1], start=ONE))
+            made.notes["function"] = MatrixFunction(common[0], math.prod(common[1], start=ONE))
     if a.ndim == b.ndim == 2 and ("times" in a.notes or "times" in b.notes):
         made.notes["times"] = lambda v: matmul(a, matmul(b, v))
     return made
@@ -229,7 +229,7 @@ def _matrix(A: Term | None, f: Term, size: Axis) -> Value:
             path().made["matrix", A, f, size] = arithmetic("add", half, transposed(half))
         made = snapshot(path().made["matrix", A, f, size])
         made.notes["opaque"] = True
-    made.notes["function"], made.floating = Function(A, f), True
+    made.notes["function"], made.floating = MatrixFunction(A, f), True
     return made
 
 

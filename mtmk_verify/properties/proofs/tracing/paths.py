@@ -29,7 +29,7 @@ class Restart(BaseException):
 
 
 @dataclass
-class Plan:
+class SizePlan:
     """How inputs become symbols.
 
     Args:
@@ -71,7 +71,7 @@ def current_line() -> str:
 
 @dataclass
 class Path:
-    plan: Plan
+    plan: SizePlan
     prover: Prover
     script: list[int]  # the choices to make; past its end, the first option
     bounds: Bounds
@@ -168,7 +168,7 @@ def path() -> Path:
 
 
 @contextlib.contextmanager
-def following(plan: Plan, prover: Prover, script: list[int]) -> Iterator[Path]:
+def following(plan: SizePlan, prover: Prover, script: list[int]) -> Iterator[Path]:
     with assuming(()) as bounds:
         token = _PATH.set(Path(plan, prover, script, bounds))
         try:

@@ -4,7 +4,6 @@ import builtins
 import functools
 import math
 from collections.abc import Callable, Iterable
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -31,8 +30,7 @@ from mtmk_verify.properties.proofs.tracing.values import (
     summed,
 )
 
-# Below, the operators of `Value` are those that its module attaches to it.
-Array = Any
+Array = Any  # a `Value`, whose operators are attached at run time and so hidden from mypy
 
 
 def length(axis: values.Axis) -> Any:
@@ -121,7 +119,7 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
         return arithmetic(
             "power",
             summed(abs(x) ** ord, axis, keepdims=keepdims),
-            1 / ord if isinstance(ord, Value) else Fraction(1, ord),
+            arithmetic("divide", 1, ord),
         )
     if x.ndim == 2 and axis is None and not keepdims and order in (1, 2, math.inf):
         return linear.operator_norm(x) if order == 2 else greatest(summed(abs(x), int(order != 1)))

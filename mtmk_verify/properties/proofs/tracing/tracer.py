@@ -291,7 +291,7 @@ class Tracer(Interpreter):
         spend(20)
         if isinstance(function, Method):
             return function.routine(function.owner, *args, **kwargs)
-        if isinstance(function, domains.Draw):
+        if isinstance(function, domains.SymbolicDraw):
             return function.drawer.draw(args[0], function.name)
         if isinstance(function, Claim):
             return self.call(function.body, *args, **kwargs)
