@@ -12,7 +12,7 @@ import psutil
 from mtmk_verify.convergence_studies import journal
 from mtmk_verify.convergence_studies.experiment import Cell, Experiment
 from mtmk_verify.convergence_studies.jobs import Job, perform
-from mtmk_verify.convergence_studies.plan import Plan
+from mtmk_verify.convergence_studies.plan import StudyPlan
 from mtmk_verify.errors import InputError, require_memory
 from mtmk_verify.solver.linear.threads import one_blas_thread
 
@@ -30,7 +30,7 @@ class Cost:
     bytes_each: float | None  # the most that one worker needs, if the experiments can tell
 
 
-def _largest(plan: Plan) -> Iterator[tuple[float, Cell, str]]:
+def _largest(plan: StudyPlan) -> Iterator[tuple[float, Cell, str]]:
     for experiment in plan.experiments:
         if costs := experiment.costs:
             cells = [sweep.cell(i) for sweep in experiment.sweeps for i in range(len(sweep.values))]
@@ -38,7 +38,7 @@ def _largest(plan: Plan) -> Iterator[tuple[float, Cell, str]]:
             yield costs.memory(cell), cell, costs.remedy()
 
 
-def workers_that_fit(plan: Plan, workers: int) -> int:
+def workers_that_fit(plan: StudyPlan, workers: int) -> int:
     """As many of `workers` (-1: all cores) as memory allows. Refuse a study whose largest job cannot run."""
     workers = joblib.effective_n_jobs(workers)
     for needed, cell, remedy in _largest(plan):
@@ -75,7 +75,7 @@ def _cells(experiment: Experiment, every_round: bool) -> list[Cell]:
     return [cell for jobs in most.values() for cell in jobs]
 
 
-def estimate(plan: Plan, seed: int, workers: int) -> Cost:
+def estimate(plan: StudyPlan, seed: int, workers: int) -> Cost:
     workers, fits, seconds = workers_that_fit(plan, workers), np.zeros(2, int), np.zeros(2)
     with one_blas_thread():
         for experiment in plan.experiments:

@@ -22,7 +22,7 @@ Source = str | Path | Experiment | list[Experiment] | tuple[Experiment, ...]
 
 
 @dataclass(frozen=True)
-class Plan:
+class StudyPlan:
     title: str
     experiments: Sequence[Experiment]
     settings: StudySettings | None = None  # of a TOML study, from which its experiments are made
@@ -64,38 +64,38 @@ def split_name(source: str | Path) -> tuple[Path, str | None]:
     return (Path(file + ".py"), name) if marked else (PRESETS.get(file, Path(file)), None)
 
 
-def load(source: Source) -> Plan:
+def load(source: Source) -> StudyPlan:
     """The plan of a study that is about to run. This imports the user's file, if there is one."""
     if not isinstance(source, str | Path):
         return _from_objects(source if isinstance(source, list | tuple) else [source])
     path, name = split_name(source)
     if path.suffix.lower() == ".py":
         experiments, sources = user_files.load(path, name)
-        return _checked(Plan(_title(experiments), experiments, sources=sources))
+        return _checked(StudyPlan(_title(experiments), experiments, sources=sources))
     if path.suffix.lower() == ".toml":
         settings = files.validate(StudySettings, files.read(path, max_bytes=10**6), source)
         solver, solver_sources = builtin.users_solver(settings, path.parent)
-        return Plan(settings.title, builtin.experiments(settings, solver), settings, solver_sources)
+        return StudyPlan(settings.title, builtin.experiments(settings, solver), settings, solver_sources)
     if path.exists():
         raise InputError(f"{path} is not a study: the name of a study's file ends in .toml or .py.")
     raise unknown("preset", str(source), PRESETS)
 
 
-def restore(form: Record, source: object) -> Plan:
+def restore(form: Record, source: object) -> StudyPlan:
     """The plan of a stored study, from its `stored_form`. It has none of the user's code."""
     if "experiments" not in form:
         settings = files.validate(StudySettings, form, source)
-        return Plan(settings.title, builtin.experiments(settings), settings)
+        return StudyPlan(settings.title, builtin.experiments(settings), settings)
     stored = files.validate(_StoredPlan, form, source)
     experiments = [Experiment(each.name, each.sweeps, None, each.description) for each in stored.experiments]
-    return _checked(Plan(stored.title, experiments, functions=stored.functions))
+    return _checked(StudyPlan(stored.title, experiments, functions=stored.functions))
 
 
 def _title(experiments: Sequence[Experiment]) -> str:
     return "Rate study: " + ", ".join(each.name for each in experiments)
 
 
-def _checked(plan: Plan) -> Plan:
+def _checked(plan: StudyPlan) -> StudyPlan:
     sweeps = [sweep for each in plan.experiments for sweep in each.sweeps]
     require_few_enough(sum(sum(sweep.replicates) * sweep.rounds for sweep in sweeps))
     for sweep in sweeps:
@@ -103,7 +103,7 @@ def _checked(plan: Plan) -> Plan:
     return plan
 
 
-def _from_objects(given: Sequence[Experiment]) -> Plan:
+def _from_objects(given: Sequence[Experiment]) -> StudyPlan:
     if not given or not all(isinstance(each, Experiment) for each in given):
         raise InputError("A study is a preset, a TOML or Python file, or what @mv.experiment(...) makes.")
     experiments = list({id(found): found for each in given for found in each.stack}.values())
@@ -114,4 +114,4 @@ def _from_objects(given: Sequence[Experiment]) -> Plan:
     paths = [path for path in paths if path.is_file()]  # one that was typed at a prompt has no file
     sources = Sources.of(paths[0].parent, paths) if paths else None
     hashes = [function_hash(function) for function in functions]
-    return _checked(Plan(_title(experiments), experiments, None, sources, hashes))
+    return _checked(StudyPlan(_title(experiments), experiments, None, sources, hashes))

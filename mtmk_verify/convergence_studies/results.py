@@ -8,7 +8,7 @@ from mtmk_verify.convergence_studies.curves import Curve
 from mtmk_verify.convergence_studies.experiment import Experiment, Record, Sweep
 from mtmk_verify.convergence_studies.exponents import LogMeans, Replicates
 from mtmk_verify.convergence_studies.jobs import Job, job_name
-from mtmk_verify.convergence_studies.plan import Plan
+from mtmk_verify.convergence_studies.plan import StudyPlan
 from mtmk_verify.convergence_studies.rule import RateVerdict
 from mtmk_verify.exits import Exit
 
@@ -37,7 +37,7 @@ class StudyResults:
         missing: How many measurements are due and have not run.
     """
 
-    plan: Plan
+    plan: StudyPlan
     seed: int
     records: dict[str, list[Record]]
     sections: dict[str, list[Curve]]
@@ -100,7 +100,7 @@ def slots(experiment: Experiment, sweep: Sweep, stored: Stored) -> list[Slot]:
     return sorted(found, key=lambda slot: (slot.index, slot.replicate))
 
 
-def due(plan: Plan, seed: int, stored: Stored) -> Iterator[tuple[str, Job]]:
+def due(plan: StudyPlan, seed: int, stored: Stored) -> Iterator[tuple[str, Job]]:
     """The jobs with no result, or a failure, by key. Those that can share their data come in a row."""
     for experiment in plan.experiments:
         wanted, axes = [], list(dict.fromkeys(sweep.axis for sweep in experiment.sweeps))
@@ -123,7 +123,7 @@ def _obstacle(sweep: Sweep, wanted: Sequence[Slot]) -> str | None:
     return None if all(records) else "some of its fits have not run yet"
 
 
-def summarise(plan: Plan, seed: int, stored: Stored) -> StudyResults:
+def summarise(plan: StudyPlan, seed: int, stored: Stored) -> StudyResults:
     records, sections, missing = {}, dict[str, list[Curve]](), 0
     for experiment in plan.experiments:
         rows: dict[str, Record | None] = {}

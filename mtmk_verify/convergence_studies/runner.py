@@ -8,7 +8,7 @@ from mtmk_verify import files, parallel
 from mtmk_verify.convergence_studies import cluster, cost, journal, plan, results
 from mtmk_verify.convergence_studies.experiment import Record
 from mtmk_verify.convergence_studies.jobs import Job, perform
-from mtmk_verify.convergence_studies.plan import FORMAT_VERSION, Plan, Source
+from mtmk_verify.convergence_studies.plan import FORMAT_VERSION, Source, StudyPlan
 from mtmk_verify.convergence_studies.results import StudyResults
 from mtmk_verify.errors import InputError
 
@@ -77,7 +77,7 @@ def _run_here(jobs: list[Job], workers: int) -> Iterator[Record]:
         ) from error
 
 
-def _read_marker(folder: Path) -> tuple[Plan, int, dict[str, str] | None]:
+def _read_marker(folder: Path) -> tuple[StudyPlan, int, dict[str, str] | None]:
     """The stored plan, its seed, and the hashes of the user's files, which version 1 did not keep in full."""
     marker = folder / "job.json"
     form = files.read(marker, newest=FORMAT_VERSION) if marker.is_file() else {}
@@ -87,7 +87,7 @@ def _read_marker(folder: Path) -> tuple[Plan, int, dict[str, str] | None]:
     return plan.restore(form, marker), seed, hashes
 
 
-def _reserve(folder: Path, planned: Plan, seed: int) -> None:
+def _reserve(folder: Path, planned: StudyPlan, seed: int) -> None:
     """Make `folder` the home of this study, unless it holds anything else."""
     ours = {"seed": seed, **planned.stored_form()}
     if not (folder / journal.NAME).is_file():

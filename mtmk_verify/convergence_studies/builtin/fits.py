@@ -28,7 +28,7 @@ _last = threading.local()  # the fits of one draw come in a row, and share its f
 _outside = threading.Lock()  # a user's solver takes one problem at a time
 
 
-class Draw:
+class CellDraw:
     """One replicate of a cell."""
 
     def __init__(self, cell: AdditiveDesign, root: int) -> None:
@@ -77,10 +77,10 @@ class Draw:
         return np.einsum("tmir,tmi->tmr", features, np.reshape(alpha, self.sample.index.shape)), primal
 
 
-def _shared_draw(cell: AdditiveDesign, root: int) -> Draw:
+def _shared_draw(cell: AdditiveDesign, root: int) -> CellDraw:
     if getattr(_last, "key", None) != (cell, root):
         _last.key = _last.draw = None  # free the old one first
-        _last.draw, _last.key = Draw(cell, root), (cell, root)
+        _last.draw, _last.key = CellDraw(cell, root), (cell, root)
     return _last.draw
 
 
@@ -108,14 +108,14 @@ class Fitter:
 
     def _alone(self, cell: AdditiveDesign, root: int, anchor: AdditiveDesign | None) -> Record:
         """Single-task fits as one row: T times their mean error, their worst gaps, and other means."""
-        draws = (Draw(replace(cell, T=1, first_task=t), root) for t in range(min(cell.T, TASKS_ALONE)))
+        draws = (CellDraw(replace(cell, T=1, first_task=t), root) for t in range(min(cell.T, TASKS_ALONE)))
         rows = [self._measure(draw, "l1", anchor) for draw in draws]
         row = {
             key: (np.max if "gap" in key else np.mean)([row[key] for row in rows]).item() for key in rows[0]
         }
         return row | {"error": cell.T * row["error"], "certified": row["certified"] == 1}
 
-    def _measure(self, draw: Draw, model: str, anchor: AdditiveDesign | None) -> Record:
+    def _measure(self, draw: CellDraw, model: str, anchor: AdditiveDesign | None) -> Record:
         """Fit with the theory's penalty for the cell `anchor`, or without one by validation."""
         answers: dict[Penalty, tuple[np.ndarray, float]] = {}
         latest: Solution | None = None

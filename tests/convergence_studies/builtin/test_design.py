@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 
 from mtmk_verify.convergence_studies.builtin import kos_risk, noise, spectra
 from mtmk_verify.convergence_studies.builtin.design import AdditiveDesign
-from mtmk_verify.convergence_studies.builtin.fits import Draw, Fitter
+from mtmk_verify.convergence_studies.builtin.fits import CellDraw, Fitter
 from mtmk_verify.convergence_studies.jobs import generator
 from mtmk_verify.solver import kos
 from mtmk_verify.solver.kos.steps import centre
@@ -45,7 +45,9 @@ def test_exact_error_agrees_with_monte_carlo(kernel, correlation):
 
 
 def test_a_larger_cell_extends_the_data_of_a_smaller_one():
-    small, large = (Draw(AdditiveDesign(n=n, T=T, M=M, grid=64), 0) for n, T, M in [(20, 2, 3), (50, 3, 5)])
+    small, large = (
+        CellDraw(AdditiveDesign(n=n, T=T, M=M, grid=64), 0) for n, T, M in [(20, 2, 3), (50, 3, 5)]
+    )
     assert np.array_equal(small.sample.index, large.sample.index[:2, :3, :20])
     assert np.array_equal(small.sample.labels, large.sample.labels[:2, :20])
     assert not np.array_equal(small.sample.index, small.held_out.index)
@@ -72,7 +74,7 @@ def test_noise_score_is_the_supremum():
 
 
 def test_null_level_is_near_the_threshold_of_a_problem_without_signal():
-    draw = Draw(AdditiveDesign(n=512, T=16, signal=1e-9, grid=128), 0)
+    draw = CellDraw(AdditiveDesign(n=512, T=16, signal=1e-9, grid=128), 0)
     for factor, used in (1.2, False), (0.8, True):
         level = factor * draw.null_level(0.01)
         assert solve(draw.problem, Penalty(level, 0.1 * level)).norms.any() == used
