@@ -129,7 +129,9 @@ def _evidence(claim: Claim, trials: Trials, budget: int, seed: int) -> Evidence:
         ]
         tops |= {goal: stages.tightest(trials, goal) or top for goal, top in constants.items()}
     except Found as found:
-        return _against("refuted", claim, trials, stages.smallest_witness(trials, found.case, budget))
+        return _against(
+            "refuted", claim, trials, stages.smallest_witness(trials, found.case, min(budget, EXAMPLES) // 2)
+        )
     for inputs in claim.supplied:
         stream = Stream(abs(seed))
         if (outcome := witnesses.judge(claim, inputs, stream)).status == "violated":

@@ -1,6 +1,7 @@
 """The main job: every part of the product, run afresh, on one page."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -39,15 +40,15 @@ def write_report(out: Path, seed: int, workers: int) -> int:
     with TemporaryDirectory() as fresh:  # in `out`, a study would resume from an earlier report's fits
         rates = run_study("quick", fresh, seed=seed, workers=workers, track=terminal.track)
         checking = terminal.track(isolation.check_all(entries, seed, workers=workers), "Claims", len(entries))
-        with closing(checking), one_blas_thread():
-            # The first result starts all claims. Meanwhile this process does the work that is serial.
-            verdicts = [next(checking)]
+        with closing(checking), one_blas_thread(), ThreadPoolExecutor(1) as beside:
+            # The first result starts the workers. A thread feeds them, while this one does the serial work.
+            verdicts, rest = [next(checking)], beside.submit(list, checking)
             rate = _adopt(study.write(rates, Path(fresh)), Path(fresh), out, seed), rates.exit_status
             parts = {
                 SOLVER: [_certificates(out, seed), _audits(out, seed)],
                 RATE: [rate, _assumptions(out, seed)],
             }
-            verdicts += checking
+            verdicts += rest.result()
     claims.save(verdicts, out, seed)
     questions = {question: [section for section, _ in found] for question, found in parts.items()}
     write_page(out / "index.html", verdicts, questions, seed)

@@ -45,6 +45,7 @@ def loss_changes(
     hypotheses="f and f_j lie in H_τ, within ε in L2(T_x); β and β_l lie in I_τ, within ε.",
     statement=r"|\tilde R_{emp}(f,\beta) - \tilde R_{emp}(f_j,\beta_l)| \le 8\varepsilon B",
     sharp=1.0,
+    effort=0.5,
     **neighbours(some.size("n", 1, 3)),
 )
 def lipschitz(

@@ -180,7 +180,7 @@ for _id, _title in [
     statement=_statement("c(I_0)"),
     rests_on=["mtmk.A1.repaired"],
     sharp=1.0,
-    effort=0.5,
+    effort=0.25,
     f=functions(),
 )
 def computed(f: Functions) -> mv.Comparison:
@@ -195,6 +195,7 @@ def computed(f: Functions) -> mv.Comparison:
     statement=r"\|f\|^2 \ge \|f_I\|^2 - 2\rho\|f_I\|\|f_J\| + \|f_J\|^2 \ge (1-\rho^2)\|f_I\|^2 "
     r"\ge c(I) \sum_{m \in I} \|f_m\|^2",
     sharp=1.0,
+    effort=0.25,
     f=functions(tasks=1),
 )
 def one_task(f: Functions) -> list[mv.Comparison]:
@@ -217,6 +218,7 @@ def one_task(f: Functions) -> list[mv.Comparison]:
     note="This is what section F proves. It is too weak for Theorem E.5, which sums over I_0 in every task.",
     rests_on=["mtmk.A1.task"],
     sharp=1.0,
+    effort=0.25,
     f=functions(),
 )
 def own_sets(f: Functions) -> mv.Comparison:
@@ -233,6 +235,7 @@ mv.claim(
     statement=_statement(r"\max_t c(I_t)"),
     rests_on=["mtmk.A1.task"],
     sharp=1.0,
+    effort=0.25,
     f=functions(shared=True),
 )(as_printed)
 
@@ -260,6 +263,7 @@ mv.claim(
     statement=_statement(r"\lambda_{\min}(G_{II} - Q, D_I)"),
     note="The eigenvector of that eigenvalue attains it.",
     sharp=1.0,
+    effort=0.25,
     f=functions(),
 )
 def sharp(f: Functions) -> mv.Comparison:

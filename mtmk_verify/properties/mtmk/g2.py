@@ -60,6 +60,7 @@ def as_printed(mean: Mean, delta: float) -> mv.Comparison:
     hypotheses=_HYPOTHESES,
     statement=_statement(2),
     mean=_MEANS,
+    effort=0.5,
     delta=st.floats(1e-6, 1),
 )
 def repaired(mean: Mean, delta: float) -> mv.Comparison:

@@ -140,6 +140,8 @@ class _Reader(Interpreter):
             return (sympy.Eq if name == "eq" else sympy.Ne)(
                 a, b
             )  # a branch on it raises, unless it is decided
+        if name in ("truediv", "pow") and isinstance(a, np.ndarray):
+            return np.frompyfunc(lambda *each: self.operate(name, *each), 2, 1)(a, b)
         if name.endswith(("truediv", "floordiv", "mod")):
             self.needs(lambda x: sympy.Ne(x, 0), b)
         if name.endswith("pow") and isinstance(a, sympy.MatrixBase):
@@ -168,6 +170,8 @@ class _Reader(Interpreter):
             )
         if function is hints.step:
             return self.stated.steps.extend(_scalar_comparisons(list(args)))
+        if isinstance(function, np.ufunc) and any(isinstance(x, np.ndarray) for x in args):
+            return np.frompyfunc(lambda *each: self.routine(function, each, kwargs), len(args), 1)(*args)
         if isinstance(function, np.ufunc) or owner is math:
             name = {"absolute": "Abs", "fabs": "Abs", "maximum": "Max", "minimum": "Min"}.get(name, name)
             function, owner = getattr(sympy, name.replace("arc", "a"), function), None

@@ -29,6 +29,7 @@ MOST_DEGREE = 24  # in a root or an exponential. Past it, each power is an unkno
 MOST_MONOMIALS = 1200  # in the products that are added to a linear problem
 LINEAR = 5  # times the limit, for a linear problem, whose units are cheap
 START_COST, UNITS_PER_WORK = 2500, 2  # what a call costs, and how many of Z3's units make one of ours
+RUNAWAY_COST = 1_000_000  # of a call that had to be stopped
 _SYMBOLS = {"ge": ">=", "gt": ">", "eq": "=", "ne": "distinct"}
 
 
@@ -175,7 +176,7 @@ def refute(formulas: Sequence[Node], method: Method, limit: int) -> Answer:
     spend(START_COST)
     limit = max(min(limit, UNITS_PER_WORK * remaining()), 1)
     answer = z3_process.ask(script.text(integers=method == "integers"), method, limit)
-    spend(min(answer.get("work", limit), limit) // UNITS_PER_WORK)
+    spend(min(answer["work"], limit) // UNITS_PER_WORK if "work" in answer else RUNAWAY_COST)
     if answer["outcome"] != "sat" or script.linear:
         return Answer(answer["outcome"] == "unsat")
     powers = ((m[0], Fraction(answer["model"].get(name, 0))) for m, name in script.names.items())

@@ -8,13 +8,14 @@ import faulthandler
 import functools
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
 from typing import Any
 
 # Z3 does not count all of its work on algebraic numbers. These stop a call that has run away, and no other.
-RUNAWAY_SECONDS, SECONDS_PER_UNIT = 3, 2e-5
+RUNAWAY_SECONDS, SECONDS_PER_UNIT = 0.7, 5e-6  # of CPU time, so that a busy machine changes nothing
 UNKNOWN = {"outcome": "unknown"}
 
 
@@ -43,17 +44,27 @@ def ask(script: str, method: str, limit: int) -> dict[str, Any]:
     return json.loads(line) if line else UNKNOWN
 
 
+def _end_after(seconds: float) -> None:
+    """Have this process ended after that time, or at 0 no longer."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+    elif seconds:
+        faulthandler.dump_traceback_later(3 * seconds, exit=True)
+    else:
+        faulthandler.cancel_dump_traceback_later()
+
+
 def _answer(script: str, method: str, limit: int) -> dict[str, Any]:
     import z3
 
     seconds, context = RUNAWAY_SECONDS + SECONDS_PER_UNIT * limit, z3.Context()
-    faulthandler.dump_traceback_later(2 * seconds, exit=True)
+    _end_after(seconds)
     if method in ("nlsat", "shuffled"):
         tactic = z3.Tactic("qfnra-nlsat", context)
         solver = (tactic if method == "nlsat" else z3.With(tactic, shuffle_vars=True, seed=1)).solver()
     else:
         solver = z3.SolverFor("QF_NRA", context) if method == "default" else z3.SimpleSolver(context)
-    solver.set(rlimit=limit, timeout=int(1000 * seconds))
+    solver.set(rlimit=limit)
     solver.from_string(script)
     answer = {"outcome": str(solver.check()), "work": solver.statistics().get_key_value("rlimit count")}
     if answer["outcome"] == "sat":
@@ -61,7 +72,7 @@ def _answer(script: str, method: str, limit: int) -> dict[str, Any]:
         values = {name.name(): model[name] for name in model if not name.arity()}
         values = {name: x.approx(30) if z3.is_algebraic_value(x) else x for name, x in values.items()}
         answer["model"] = {name: x.as_string() for name, x in values.items() if z3.is_rational_value(x)}
-    faulthandler.cancel_dump_traceback_later()
+    _end_after(0)
     return answer
 
 
