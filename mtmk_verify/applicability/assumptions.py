@@ -38,16 +38,29 @@ class Assumption:
 
 @dataclass(frozen=True)
 class Applicability:
-    """What `applies` found: each kernel's spectrum, each assumption's verdict, and the theorem's values."""
+    """What `applies` found.
+
+    Args:
+        n: The rows of the sample.
+        points: The rows that were used for the estimates.
+        tasks: The number of tasks.
+        active: The positions of the kernels that are believed to carry the signal.
+        truncation: The most eigenfunctions kept for one kernel.
+        spectra: Each kernel's spectrum.
+        incoherence: κ, ρ and the constants of the active set.
+        by_chance: What random spaces of these sizes show on so many points.
+        assumptions: Each assumption, with its verdict.
+        prescription: The theorem's values at this n.
+    """
 
     n: int
-    points: int  # the rows used for the estimates
+    points: int
     tasks: int
     active: tuple[int, ...]
-    truncation: int  # the most eigenfunctions kept for one kernel
+    truncation: int
     spectra: tuple[KernelSpectrum, ...]
     incoherence: Incoherence
-    by_chance: Incoherence  # what random spaces of these sizes show on so many points
+    by_chance: Incoherence
     assumptions: tuple[Assumption, ...]
     prescription: Prescription
 

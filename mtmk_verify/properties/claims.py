@@ -49,7 +49,7 @@ class Bites:
 
 @dataclass(frozen=True, kw_only=True)
 class About:
-    """The description of a claim. It has no part in the verdict, but that an expected proof is given more work."""
+    """The description of a claim. None of it decides the verdict, though an expected proof gets more work."""
 
     id: str
     title: str = ""

@@ -70,6 +70,7 @@ def repaired(mean: Mean, delta: float) -> mv.Comparison:
 
 mv.claim(
     "mtmk.G2.used",
+    effort=0.5,
     title="Two-sided Bernstein with log(1/δ), in the range that the proof uses.",
     source="Proposition G.2",
     hypotheses=_HYPOTHESES + " δ = exp(−u) ≤ 1/e.",

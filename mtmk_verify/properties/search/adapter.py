@@ -68,7 +68,8 @@ def _describe(s: Any) -> Domain:
     if kind is collections.ListStrategy:
         return domains.Lists(s.element_strategy, s.min_size, 0 if s.element_strategy.is_empty else s.max_size)
     if kind is ArrayStrategy and not s.unique and s.dtype.kind in "biuf":
-        return domains.Arrays(s.element_strategy, s.shape, s.dtype)
+        filled = s.fill.is_empty or unwrap_strategies(s.fill) is unwrap_strategies(s.element_strategy)
+        return domains.Arrays(s.element_strategy if filled else s.element_strategy | s.fill, s.shape, s.dtype)
     if kind is shared.SharedStrategy:
         return domains.Shared(s.base, s if s.key is None else s.key)
     if kind is strategies.MappedStrategy:

@@ -62,6 +62,11 @@ def test_strategy_is_recognised_and_drawn_from(strategy, kind, valid):
     assert len(drawn) > 1
 
 
+def test_the_fill_of_an_array_is_part_of_its_domain():
+    claim = mv.claim("fill", x=hnp.arrays(float, 3, elements=UNIT, fill=st.just(5.0)))(lambda x: mv.leq(x, 1))
+    assert mv.check(claim).verdict == "refuted"
+
+
 def test_open_and_missing_ends_are_told_apart():
     assert adapter.describe(st.floats(0.5, exclude_min=True)) == domains.Floats(0.5, math.inf, True, False)
 
