@@ -72,6 +72,7 @@ def _passes(original: Tape) -> Iterator[Edit]:
     for place, choice in original.items():
         if not choice.is_continuous:
             yield lambda now, place=place: _smaller(now, place)  # type: ignore[misc]
+    yield _units
     yield _rounded
     for place, choice in original.items():
         if choice.is_continuous:
@@ -95,6 +96,15 @@ def _without(choice: Choice, size: int, index: int) -> Choice:
     for axis in (axis for axis, extent in enumerate(np.shape(value)) if extent == size):
         value = np.delete(value, index, axis)
     return choice._replace(value=value)
+
+
+def _units(original: Tape) -> Iterator[Tape]:
+    """All floats at 0 or 1, or else at 0 or ±1."""
+    for unit in lambda x: np.abs(np.sign(x)), np.sign:
+        edited = {place: c.at(unit(c.value) + 0.0) if c.is_continuous else c for place, c in original.items()}
+        if tape.key(edited) == tape.key(original):
+            return
+        yield edited
 
 
 def _rounded(original: Tape) -> Iterator[Tape]:
