@@ -123,6 +123,17 @@ class Interpreter:
         if isinstance(error := sys.exception(), Unsupported):
             raise error
 
+    def guarded(self) -> None:
+        """The next statement has `with` or `finally`, which may swallow an exception."""
+
+    def identified(self, x: Any) -> Any:
+        """An operand of `is`, unless the other is None."""
+        return x
+
+    def matched(self, x: Any) -> Any:
+        """The subject of `match`."""
+        return x
+
     # The rest is the same for all.
 
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -39,11 +39,20 @@ def _is_mangled(name: str) -> bool:
     return name.startswith("__") and not name.endswith("__")
 
 
+def _tests_identity(node: ast.Compare) -> bool:
+    """Whether it has `is`, other than in `x is None`."""
+    if len(node.ops) == 1 and getattr(node.comparators[0], "value", ...) is None:
+        return False
+    return any(isinstance(op, ast.Is | ast.IsNot) for op in node.ops)
+
+
 class _Instrument(ast.NodeTransformer):
     def visit(self, node: Any) -> Any:
         if isinstance(node, ast.pattern):
             return node
         self.generic_visit(node)
+        if isinstance(node, ast.With) or getattr(node, "finalbody", None):
+            return [ast.copy_location(ast.Expr(_hook("guarded")), node), node]
         return ast.copy_location(self.hooked(node), node)
 
     def hooked(self, node: Any) -> Any:
@@ -60,6 +69,11 @@ class _Instrument(ast.NodeTransformer):
                 return _hook("operate", name, node.operand)
             case ast.Compare(ops=[op], comparators=[right]) if name := _OPERATORS.get(type(op)):
                 return _hook("operate", name, node.left, right)
+            case ast.Compare() if _tests_identity(node):
+                node.left = _hook("identified", node.left)
+                node.comparators = [_hook("identified", x) for x in node.comparators]
+            case ast.Match():
+                node.subject = _hook("matched", node.subject)
             case ast.Call() if getattr(node.func, "id", "") not in _FRAME_READERS:
                 return _hook("call", node.func, *node.args, keywords=node.keywords)
             case ast.AugAssign() if name := _OPERATORS.get(type(node.op)):

@@ -7,6 +7,7 @@ from typing import Any
 
 from mtmk_verify.properties.arguments import describe, encode
 from mtmk_verify.properties.claims import Claim
+from mtmk_verify.properties.comparisons import Rejected, Vacuous
 from mtmk_verify.properties.interpreter import Unsupported
 from mtmk_verify.properties.proofs import candidates, text
 from mtmk_verify.properties.proofs.logic import effort
@@ -57,6 +58,7 @@ class _Run:
     lemmas: dict[int, tuple[bool, Attempt]] = field(default_factory=dict)
     stage: str = "tracing"
     every_size: bool = True
+    explicit: bool = False  # whether some path left out some lengths of an array
     traced: bool = False
 
     def attempt(self) -> Attempt:
@@ -69,12 +71,12 @@ class _Run:
                     try:
                         return self._follow_paths()
                     except Restart:
-                        self.steps, self.trusts, self.every_size = [], [], True
+                        self.steps, self.trusts, self.every_size, self.explicit = [], [], True, False
         except effort.Exhausted:
             return Attempt(failure=f"The limit on work was reached at {self.stage}.")
         except Unsupported as error:
             return Attempt(failure=f"The prover cannot follow it: {error}.")
-        except Exception as error:
+        except (Exception, Rejected, Vacuous) as error:
             return Attempt(failure=f"The prover cannot follow it: {type(error).__name__}: {error}.")
 
     def _follow_paths(self) -> Attempt:
@@ -108,7 +110,8 @@ class _Run:
             elif (drawer := effort.within(TRACING, Tracer(self._lemma).run, self.claim)) is None:
                 raise effort.Exhausted
             else:
-                self.every_size &= not drawer.explicit and not self._caps_a_size(path)
+                self.explicit |= drawer.explicit
+                self.every_size &= not self._caps_a_size(path)
             self.traced = True
         except Excluded:
             pass
@@ -140,7 +143,8 @@ class _Run:
             if any(claim is other for other in (self.claim, *self.using)):
                 raise Unsupported(f"the claim {claim.id} uses itself")
             for loose in True, False:
-                if (found := _Run(claim, SizePlan(loose=loose), (self.claim, *self.using)).attempt()).proved:
+                run = _Run(claim, SizePlan(loose=loose), (self.claim, *self.using))
+                if (found := run.attempt()).proved and not run.explicit:
                     break
             else:
                 raise Unsupported(f"the claim {claim.id}, which it uses, is not proved for all sizes")
@@ -160,7 +164,7 @@ class _Run:
     def _success(self, paths: int) -> Attempt:
         plan, scope = self.plan, []
         sized = bool(plan.axes or plan.lengths)
-        every_size = self.every_size and sized and plan.sizes == plan.constants == "any"
+        every_size = self.every_size and not self.explicit and sized and plan.sizes == plan.constants == "any"
         if sized:
             scope.append(
                 "Arrays may have any size." if every_size else "Arrays have the sizes that are drawn."

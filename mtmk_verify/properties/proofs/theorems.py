@@ -12,6 +12,7 @@ from mtmk_verify.properties.probability import binomial_pmf
 class Theorem(NamedTuple):
     title: str
     body: Callable[..., Comparison]
+    vectors: tuple[str, ...]  # the arguments that are vectors, all of one length. The others are numbers
 
 
 def _deviations(n: Any, p: Any, t: Any, event: Any) -> Any:
@@ -43,8 +44,8 @@ def pinsker(p: Any, q: Any) -> Comparison:
 
 
 THEOREMS = {
-    "bernstein": Theorem("Bernstein's inequality", bernstein),
-    "hoeffding": Theorem("Hoeffding's inequality", hoeffding),
-    "holder": Theorem("Hölder's inequality", holder),
-    "pinsker": Theorem("Pinsker's inequality", pinsker),
+    "bernstein": Theorem("Bernstein's inequality", bernstein, ("event",)),
+    "hoeffding": Theorem("Hoeffding's inequality", hoeffding, ("event",)),
+    "holder": Theorem("Hölder's inequality", holder, ("x", "y")),
+    "pinsker": Theorem("Pinsker's inequality", pinsker, ("p", "q")),
 }

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from mtmk_verify.properties import strategies as some
 from mtmk_verify.properties.interpreter import Interpreter, Unsupported, primitive
 from mtmk_verify.properties.proofs.logic import functions
-from mtmk_verify.properties.proofs.logic.formulas import both, ge, gt, implies
+from mtmk_verify.properties.proofs.logic.formulas import both, ge, gt, implies, truth
+from mtmk_verify.properties.proofs.logic.ranges import decided
 from mtmk_verify.properties.proofs.logic.terms import Node, Rational, Term, inside, term
 from mtmk_verify.properties.proofs.tracing import linear, scalars
 from mtmk_verify.properties.proofs.tracing.paths import Excluded, path
@@ -23,6 +24,7 @@ from mtmk_verify.properties.proofs.tracing.values import (
     Value,
     arithmetic,
     axis_of,
+    boxed,
     entrywise,
     filled,
     lift,
@@ -74,7 +76,7 @@ class Numbers:
         ]
         nonzero = (self.open_low and ends[0] == 0) or (self.open_high and ends[1] == 0)
         made = unknowns(name, axes, *ends, nonzero=nonzero, integer=self.integer)
-        made.floating = not self.integer
+        made.floating, made.native = not self.integer, not axes
         # What the symbol's own range does not say: an end that is a term, or an open one other than 0.
         unsaid = dataclasses.replace(
             self,
@@ -122,7 +124,7 @@ def numbers_of(domain: Any) -> Numbers | None:
     return found
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Built:
     """A strategy that is made while a case is drawn, as in `flatmap`, and whose arguments may be symbols."""
 
@@ -161,7 +163,7 @@ class Drawer:
     interpreter: Interpreter
     shared: dict[Hashable, Any] = field(default_factory=dict)
     exact: bool = True  # whether every value of the symbols is one that the strategies can draw
-    explicit: bool = False  # whether an array has an axis of known length
+    explicit: bool = False  # whether an array has an axis that does not take every length from 1 up
 
     def draw(self, strategy: Any, name: str) -> Any:
         call, outer, domain = self.interpreter.call, self.interpreter.outer, described(strategy)
@@ -173,7 +175,8 @@ class Drawer:
             case _ if numbers := numbers_of(domain):
                 self.exact &= not isinstance(domain, domains.Named) or domain.name != "factors"
                 axes = [self._axis(n) for n in shape_of(domain)] if isinstance(domain, domains.Named) else []
-                return self._numbers(numbers, name, axes)
+                made = self._numbers(numbers, name, axes)
+                return boxed(made) if isinstance(domain, domains.Named) and domain.name == "arrays" else made
             case domains.Booleans():
                 return bool(path().choose(2))
             case domains.Sampled(elements):
@@ -187,7 +190,7 @@ class Drawer:
             case domains.Arrays(element, shape, dtype) if dtype == np.float64:
                 numbers = numbers_of(described(element))
                 if numbers and not numbers.integer:
-                    return self._numbers(numbers, name, [self._axis(n) for n in shape])
+                    return boxed(self._numbers(numbers, name, [self._axis(n) for n in shape]))
             case domains.Shared(base, key):
                 if key not in self.shared:
                     self.shared[key] = self.draw(base, key if isinstance(key, str) else name)
@@ -197,7 +200,7 @@ class Drawer:
             case domains.Filtered(base, conditions):
                 value = self.draw(base, name)
                 for condition in conditions:
-                    path().know(holding(call(condition, value)))
+                    path().know(is_true(call(condition, value)))
                 return value
             case domains.FlatMapped(base, function):
                 return self.draw(call(function, self.draw(base, f"{name}₀")), name)
@@ -210,22 +213,25 @@ class Drawer:
         raise Unsupported(f"the strategy of {name} has no description that a proof can use")
 
     def _axis(self, size: Any) -> Axis:
-        axis = axis_of(
-            self.draw(size, "n") if isinstance(size, st.SearchStrategy | Built) else size, drawn=True
-        )
-        self.explicit |= isinstance(axis, int) and axis != 1
+        varies = isinstance(size, st.SearchStrategy | Built)
+        axis = axis_of(self.draw(size, "n") if varies else size, drawn=True)
+        if isinstance(axis, int):
+            self.explicit |= varies or axis != 1
+        else:
+            self.explicit |= axis.atom is None or axis.atom.kind != "var"
         return axis
 
     def _numbers(self, numbers: Numbers, name: str, axes: list[Axis]) -> Any:
         plan = path().plan
         if numbers.integer and not axes:
-            label = name if name not in path().symbols else f"{name}#{len(path().symbols)}"
+            label = path().label(name)
             if label in plan.enumerated:
                 path().symbol(name)
                 return self._enumerate(numbers.loosened() if plan.loose else numbers, name)
             if label in plan.axes and plan.sizes == "any":
-                if numbers.contains(term(0)) == both() and path().choose(2):
+                if decided(empty := numbers.contains(term(0))) is not False and path().choose(2):
                     path().symbol(name)
+                    path().know(empty)
                     return 0
                 path().need(ge(numbers.low or term(-1)), "definedness", "a size is not negative")
                 return Numbers(term(1), None, integer=True).symbols(name, [])
@@ -289,6 +295,13 @@ def holding(condition: Any) -> Node:
     """That a condition is true, of every entry if it has several."""
     value = lift(condition)
     return value.notes.get("every") or value.formula()
+
+
+def is_true(condition: Any) -> Node:
+    """What `bool` says, which is how Hypothesis reads a condition: any list that is not empty is true."""
+    return (
+        holding(condition) if isinstance(condition, Value) and not condition.ndim else truth(bool(condition))
+    )
 
 
 def _floats(

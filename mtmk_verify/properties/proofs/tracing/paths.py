@@ -150,9 +150,14 @@ class Path:
         fields = {name: tuple(dict.fromkeys(getattr(self.context, name) + new)) for name, new in more.items()}
         self.context = dataclasses.replace(self.context, **fields)
 
+    def label(self, name: str) -> str:
+        """The name of the next symbol. What follows # is not shown, and only a path writes #again."""
+        name = name.replace("#", "♯")
+        return f"{name}#again{len(self.symbols)}" if name in self.symbols else name
+
     def symbol(self, name: str, *ranges: Any, **flags: bool) -> Symbol:
-        """A new symbol. What follows # in its name is not shown."""
-        name = f"{name}#{len(self.symbols)}" if name in self.symbols else name
+        """A new symbol."""
+        name = self.label(name)
         self.symbols[name] = Symbol(name, *ranges, **flags)
         return self.symbols[name]
 

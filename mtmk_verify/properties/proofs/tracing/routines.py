@@ -34,7 +34,13 @@ Array = Any  # a `Value`, whose operators are attached at run time and so hidden
 
 
 def length(axis: values.Axis) -> Any:
-    return axis if isinstance(axis, int) else int(axis.offset.p) if axis.is_number else number(axis)
+    return (
+        axis
+        if isinstance(axis, int)
+        else int(axis.offset.p)
+        if axis.is_number
+        else values.python_number(axis)
+    )
 
 
 def shape(x: Any) -> tuple[Any, ...]:
@@ -57,12 +63,16 @@ def variance(x: Any, axis: Any = None, *, ddof: Any = 0, keepdims: bool = False)
     return arithmetic("divide", summed(squares, axis, keepdims=keepdims), _count(x, axis) - ddof)
 
 
+def _largest(x: Value, axis: Any, keepdims: bool) -> Array:
+    if not x.cells.size:
+        raise Unsupported("it takes the largest or least entry of an empty array")
+    return values.reduce(x, axis, keepdims, largest, functions.maximum)
+
+
 def greatest(x: Any, axis: Any = None, *, keepdims: bool = False) -> Array:
     if "ends" in (x := lift(x)).notes and not keepdims:
         return number(x.notes["ends"][1])
-    if x.is_boolean:
-        return any_of(x, axis, keepdims=keepdims)
-    return values.reduce(x, axis, keepdims, largest, functions.maximum)
+    return any_of(x, axis, keepdims=keepdims) if x.is_boolean else _largest(x, axis, keepdims)
 
 
 def least(x: Any, axis: Any = None, *, keepdims: bool = False) -> Array:
@@ -75,12 +85,12 @@ def any_of(x: Any, axis: Any = None, *, keepdims: bool = False) -> Array:
     x = entrywise(values.as_formula, x)
     if x.is_explicit and axis is None and not keepdims:
         return Value(either(*x.cells.flat))
-    return entrywise(gt, values.reduce(x, axis, keepdims, largest, functions.maximum))
+    return entrywise(gt, _largest(x, axis, keepdims))
 
 
 def all_of(x: Any, axis: Any = None, *, keepdims: bool = False) -> Array:
     x = entrywise(values.as_formula, x)
-    made = ~any_of(~x, axis, keepdims=keepdims) if x.cells.size else lift(True)
+    made = entrywise(negation, any_of(entrywise(negation, x), axis, keepdims=keepdims))
     if not made.ndim:
         made.notes["every"] = x.formula()
     return made
@@ -129,12 +139,14 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
 def where(condition: Any, a: Any, b: Any) -> Array:
     if lift(a).is_boolean and lift(b).is_boolean:
         raise Unsupported("it chooses between booleans")
-    return entrywise(
+    made = entrywise(
         lambda c, p, q: functions.choice(values.as_formula(c), values.as_term(p), values.as_term(q)),
         condition,
         a,
         b,
     )
+    made.floating = lift(a).floating or lift(b).floating
+    return values.boxed(made)
 
 
 def clip(x: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Array:
@@ -155,7 +167,7 @@ def array(x: Any, dtype: Any = None) -> Array:
     made = snapshot(lift(x))
     if _is_float(dtype):
         made.cells, made.floating = entrywise(values.as_term, made).cells, True
-    return made
+    return values.boxed(made)
 
 
 def as_array(x: Any, dtype: Any = None) -> Array:
@@ -164,7 +176,7 @@ def as_array(x: Any, dtype: Any = None) -> Array:
 
 def astype(x: Value, dtype: Any) -> Array:
     if dtype is int and x.is_boolean:
-        return entrywise(values.as_term, x)
+        return values.boxed(entrywise(values.as_term, x))
     return array(x, dtype)
 
 
@@ -175,9 +187,15 @@ def _axes(lengths: Any) -> list[values.Axis]:
 def _constant(c: int) -> Callable[..., Any]:
     def make(shape: Any, dtype: Any = None) -> Array:
         _is_float(dtype)
-        return values.filled(_axes(shape), lambda *_: term(c))
+        return values.boxed(values.filled(_axes(shape), lambda *_: term(c)))
 
     return make
+
+
+def full(lengths: Any, c: Any) -> Array:
+    made = entrywise(lambda _, cell: cell, _constant(0)(lengths), _scalar(c))
+    made.floating = lift(c).floating
+    return values.boxed(made)
 
 
 def _constant_like(c: int) -> Callable[..., Any]:
@@ -186,7 +204,7 @@ def _constant_like(c: int) -> Callable[..., Any]:
             raise Unsupported("it fills an array of booleans")
         made = values.filled(x.axes, lambda *_: term(c))
         made.floating = _is_float(dtype) or x.floating
-        return made
+        return values.boxed(made)
 
     return make
 
@@ -247,7 +265,8 @@ def einsum(subscripts: str, *operands: Any) -> Array:
             raise Unsupported("it uses einsum with an ellipsis, a repeated label or booleans")
         x = values.transposed(x, sorted(range(x.ndim), key=lambda k: order.index(labels[k])))
         factors.append(x[tuple(slice(None) if c in labels else None for c in order)])
-    return summed(math.prod(factors), tuple(range(len(output), len(order))))
+    made = summed(math.prod(factors), tuple(range(len(output), len(order))))
+    return values.view(lift(operands[0]), made) if len(operands) == 1 and order == [*output] else made
 
 
 def reshape(x: Any, *lengths: Any) -> Array:
@@ -313,7 +332,9 @@ def logsumexp(x: Any, axis: Any = None, *, keepdims: bool = False) -> Array:
 
 def matrix_power(M: Any, k: Any) -> Array:
     M, k = lift(M), explicit(k)
-    return functools.reduce(matmul, [M if k > 0 else linear.inverse(M)] * abs(k), linear.identity(M.axes[0]))
+    made = functools.reduce(matmul, [M if k > 0 else linear.inverse(M)] * abs(k), linear.identity(M.axes[0]))
+    made.floating = M.floating
+    return values.view(M, made) if k == 1 else made
 
 
 def _pseudo_inverse(matrix: Any, rank: Any = None) -> Array:
@@ -347,15 +368,27 @@ def _of_several(name: str, reduction: Callable[..., Any]) -> Callable[..., Any]:
         items = list(args[0]) if len(args) == 1 else args
         if all(isinstance(item, int) for item in items):
             return getattr(builtins, name[:3])(items)
-        if any(lift(item).ndim for item in items):
-            raise Unsupported(f"it applies {name[:3]} to sequences")
-        return functools.reduce(functools.partial(arithmetic, name), items)
+        if any(lift(item).ndim or lift(item).is_boolean for item in items):
+            raise Unsupported(f"it applies {name[:3]} to sequences or booleans")
+        made = _scalar(functools.reduce(functools.partial(arithmetic, name), items))
+        made.shared = any(lift(item).shared for item in items)  # the result is one of them, of either type
+        made.native = all(lift(item).native for item in items)
+        return made
 
     return run
 
 
+def _exact(x: Any) -> Any:
+    """Floats from a global container have passed no hook, and must not meet each other."""
+    return lift(x) if isinstance(x, float | np.ndarray) else x
+
+
 def _python_sum(items: Iterable[Any], start: Any = 0) -> Any:
-    return summed(items, 0) + start if isinstance(items, Value) else sum(items, start)
+    return summed(items, 0) + start if isinstance(items, Value) else sum(map(_exact, items), _exact(start))
+
+
+def _python_product(items: Iterable[Any]) -> Any:
+    return product(_vector(items)) if isinstance(items, Value) else math.prod(map(_exact, items))
 
 
 def _quantifier(function: Callable[..., Any], builtin: Callable[..., Any]) -> Callable[..., Any]:
@@ -371,17 +404,41 @@ def _scalar(x: Any) -> Array:
     return number(x.cell)
 
 
+def _python_float(x: Any) -> Array:
+    return values.python_number(_scalar(x).cell, floating=True)
+
+
+def _of_math(name: str, *operands: Any) -> Array:
+    """A function of `math` takes no array, and may return an int."""
+    return values.python_number(arithmetic(name, *map(_python_float, operands)).cell)
+
+
 def _whole(x: Any) -> Any:
     p = scalars.truncated(_scalar(x).cell)
-    return scalars.whole(p) if p.is_number else number(p)
+    return scalars.whole(p) if p.is_number else values.python_number(p)
 
 
 def _python_log(x: Any, base: Any = None) -> Array:
-    return arithmetic("log", x) if base is None else arithmetic("divide", *map(_python_log, (x, base)))
+    return _of_math("log", x) if base is None else arithmetic("divide", *map(_python_log, (x, base)))
 
 
 def _counted(x: Any, axis: Any = None) -> Array:
     return summed(entrywise(values.as_formula, x), axis)
+
+
+def _has_booleans(x: Any) -> bool:
+    if isinstance(x, list | tuple):
+        return any(map(_has_booleans, x))
+    return isinstance(x, Value | bool | np.bool_ | np.ndarray) and lift(x).is_boolean
+
+
+def _for_numbers(routine: Callable[..., Any]) -> Callable[..., Any]:
+    def run(*args: Any, **kwargs: Any) -> Any:
+        if _has_booleans([*args, *(x for name, x in kwargs.items() if name != "keepdims")]):
+            raise Unsupported("it gives booleans to a routine that is traced only for numbers")
+        return routine(*args, **kwargs)
+
+    return run
 
 
 def _average(x: Any, *, weights: Any = None) -> Array:
@@ -389,16 +446,25 @@ def _average(x: Any, *, weights: Any = None) -> Array:
 
 
 ROUTINES: dict[Any, Callable[..., Any]] = {
-    getattr(module, name): functools.partial(combined, name)
+    getattr(module, name): functools.partial(_of_math if module is math else combined, name)
     for module in (np, math, scipy.special)
     for name in scalars.FUNCTIONS
-    if hasattr(module, name)
+    if hasattr(module, name) and (name != "pow" or module is math)  # np.pow is np.power
 }
 ROUTINES |= {
     routine: functools.partial(values.compare, name)
     for name, routine in zip(
         values.COMPARISONS, (np.greater_equal, np.greater, np.equal, np.not_equal, np.less_equal, np.less)
     )
+}
+# Booleans add and index in their own way. Only these routines keep track of that, and others refuse them.
+_FOR_BOOLEANS = {
+    *ROUTINES,
+    *(len, sum, all, any, float, int, math.fsum, math.prod, np.float64, np.shape, np.size, np.ndim),
+    *(np.sum, np.mean, np.average, np.var, np.std, np.prod, np.count_nonzero, np.trace),
+    *(np.max, np.amax, np.min, np.amin, np.any, np.all, np.where),
+    *(np.logical_and, np.logical_or, np.logical_not, np.matmul, np.dot, np.inner, np.vdot, np.outer),
+    *(np.array, np.copy, np.asarray, np.stack, np.reshape, np.ravel, np.transpose),
 }
 ROUTINES |= {
     routine: _rearranging(routine)
@@ -416,13 +482,13 @@ ROUTINES |= {
     min: _of_several("minimum", least),
     all: _quantifier(all_of, all),
     any: _quantifier(any_of, any),
-    float: _scalar,
+    float: _python_float,
     int: _whole,
     np.float64: _scalar,
     math.log: _python_log,
     math.hypot: lambda *xs: norm(xs),
     math.fsum: _python_sum,
-    math.prod: lambda items: product(_vector(items)) if isinstance(items, Value) else math.prod(items),
+    math.prod: _python_product,
     np.sum: summed,
     np.mean: mean,
     np.average: _average,
@@ -452,7 +518,7 @@ ROUTINES |= {
     np.ones: _constant(1),
     np.zeros_like: _constant_like(0),
     np.ones_like: _constant_like(1),
-    np.full: lambda lengths, c: entrywise(lambda _, cell: cell, lift(_constant(0)(lengths)), _scalar(c)),
+    np.full: full,
     np.eye: lambda n: linear.identity(values.axis_of(n)),
     np.identity: lambda n: linear.identity(values.axis_of(n)),
     np.arange: arange,
@@ -496,6 +562,7 @@ ROUTINES |= {
     matrices.min_eigenvalue: least_eigenvalue,
     matrices.max_eigenvalue: greatest_eigenvalue,
 }
+ROUTINES |= {key: _for_numbers(routine) for key, routine in ROUTINES.items() if key not in _FOR_BOOLEANS}
 # The methods of an array that are the NumPy functions of their names, and the others.
 METHODS: dict[str, Callable[..., Any]] = {
     name: ROUTINES[getattr(np, name)]
@@ -519,4 +586,9 @@ METHODS: dict[str, Callable[..., Any]] = {
         "cumsum",
     ]
 }
-METHODS |= {"copy": array, "astype": astype, "item": _scalar, "flatten": lambda x: array(reshape(x, -1))}
+METHODS |= {
+    "copy": array,
+    "astype": astype,
+    "item": _for_numbers(_scalar),
+    "flatten": lambda x: array(reshape(x, -1)),
+}

@@ -1,7 +1,7 @@
 """The interpreter that runs a claim on symbols."""
 
-import builtins
 import dataclasses
+import enum
 import functools
 import itertools
 import math
@@ -13,63 +13,43 @@ from typing import Any
 import hypothesis
 import numpy as np
 
-from mtmk_verify.properties import comparisons, probability
+from mtmk_verify.properties import comparisons, probability, recompile
 from mtmk_verify.properties.claims import Claim
-from mtmk_verify.properties.interpreter import Interpreter, Unsupported, is_interpreted
+from mtmk_verify.properties.interpreter import Callback, Interpreter, Unsupported, is_interpreted
 from mtmk_verify.properties.proofs import hints, theorems
 from mtmk_verify.properties.proofs.logic import functions
 from mtmk_verify.properties.proofs.logic.effort import spend
 from mtmk_verify.properties.proofs.logic.formulas import both, either, eq, negation
-from mtmk_verify.properties.proofs.logic.terms import Node
+from mtmk_verify.properties.proofs.logic.terms import Node, term
 from mtmk_verify.properties.proofs.tracing import domains, linear, routines, scalars, values
 from mtmk_verify.properties.proofs.tracing.paths import current_line, path
-from mtmk_verify.properties.proofs.tracing.values import Value, lift, number
+from mtmk_verify.properties.proofs.tracing.values import StandIn, Value, lift, number
 from mtmk_verify.properties.search.domains import Integers, Named, Shared
 
 RELATIONS = {"≤": "le", "≥": "ge", "<": "lt", ">": "gt", "=": "eq"}
 # These only move values about, or use their operators, so they may be given symbols.
-_TRANSPARENT: set[Any] = {
-    getattr(builtins, name)
-    for name in [
-        "range",
-        "zip",
-        "enumerate",
-        "reversed",
-        "list",
-        "tuple",
-        "dict",
-        "map",
-        "filter",
-        "sorted",
-        "iter",
-        "next",
-        "bool",
-        "slice",
-    ]
-}
-_TRANSPARENT |= {
-    functools.reduce,
-    functools.partial,
-    dataclasses.replace,
-    math.comb,
-    math.factorial,
-    math.perm,
-}
-_TRANSPARENT |= {getattr(itertools, name) for name in dir(itertools) if not name.startswith("_")}
-_TRANSPARENT |= {operator.add, operator.mul, operator.sub, operator.itemgetter, Fraction}
+# The callers also call the functions that they are given.
+_CALLERS: set[Any] = {map, filter, sorted, iter, functools.reduce}
+_CALLERS |= {getattr(itertools, name) for name in dir(itertools) if not name.startswith("_")}
+_TRANSPARENT = _CALLERS | {range, zip, enumerate, reversed, list, tuple, dict, next, bool, slice, Fraction}
+_TRANSPARENT |= {functools.partial, operator.itemgetter, math.comb, math.factorial, math.perm}
+# The special methods that an author's class may have. Python would call any other without hooks.
+_FOLLOWED = {"__init__", "__post_init__", "__call__", "__getitem__", "__repr__", "__str__", "__neg__"}
+_FOLLOWED |= {f"__{side}{name}__" for name in (*values.OPERATORS, "matmul") for side in ("", "r", "i")}
 _CONTAINERS = list, tuple, dict, set, str, range, domains.Built
 
 
-@dataclasses.dataclass(frozen=True)
-class Statement:
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Statement(StandIn):
     """A comparison, as a formula. It is made at once, so later changes to an array do not reach it."""
 
     formula: Node
     line: str
+    fits: bool = True  # whether at most one side is broadcast, as the search requires of what is returned
 
 
-@dataclasses.dataclass(frozen=True)
-class Selection:
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Selection(StandIn):
     """The entries of a vector of unknown length that a mask picks. They can only be added up."""
 
     total: Value
@@ -77,6 +57,8 @@ class Selection:
 
 def statements(returned: Any) -> list[Statement]:
     if isinstance(returned, Statement):
+        if not returned.fits:
+            raise Unsupported("the two sides of a comparison have different shapes")
         return [returned]
     if isinstance(returned, list | tuple | Iterator):
         return [each for part in returned for each in statements(part)]
@@ -99,7 +81,7 @@ class Tracer(Interpreter):
         self.special |= {
             comparisons.psd_leq: self.semidefinite,
             comparisons.assume: lambda condition: path().suppose(self.condition(condition)),
-            hypothesis.assume: lambda condition: path().suppose(self.condition(condition)),
+            hypothesis.assume: self.suppose_true,
             comparisons.vacuous: lambda condition: path().suppose(
                 negation(routines.all_of(condition).formula())
             ),
@@ -113,7 +95,13 @@ class Tracer(Interpreter):
             hints.step: self.step,
             hints.use: self.use,
             hints.cite: self.cite,
+            dataclasses.replace: self.replace,
+            itertools.accumulate: lambda items, func=operator.add, **kwargs: itertools.accumulate(
+                items, Callback(self.call, func), **kwargs
+            ),
         }
+        for name in "add", "sub", "mul":
+            self.special[getattr(operator, name)] = functools.partial(self.operate, name)
 
     def run(self, claim: Claim) -> domains.Drawer:
         """Draw symbols, run the claim on them, and leave its comparisons as goals of the path."""
@@ -133,26 +121,35 @@ class Tracer(Interpreter):
         lhs, rhs = lift(lhs), lift(rhs)
         if name == "eq" and (common := linear.common_function(lhs, rhs)) and common[0] in path().plan.spectra:
             return Statement(eq(*common[1]), current_line())
-        return Statement(values.compare(name, lhs, rhs).formula(), current_line())
+        says = values.compare(name, lhs, rhs)
+        return Statement(says.formula(), current_line(), says.axes in (lhs.axes, rhs.axes))
 
     def semidefinite(self, lhs: Any, rhs: Any) -> Statement:
+        shapes = {x.axes for x in map(lift, (lhs, rhs)) if x.ndim or x.cell != term(0)}
+        if len(shapes) != 1 or len(axes := shapes.pop()) != 2 or axes[0] != axes[1]:
+            raise Unsupported("psd_leq takes square matrices of one size, or 0")
         return self.state("ge", routines.least_eigenvalue(linear.combined("subtract", rhs, lhs)), 0)
 
     def tail(self, chance: Any, bound: Any) -> Statement:
         says = values.compare("le", chance, bound), values.compare("ge", bound, 1)
-        return Statement(values.logical(either, *says).formula(), current_line())
+        fits = says[0].axes in (lift(chance).axes, lift(bound).axes)
+        return Statement(values.logical(either, *says).formula(), current_line(), fits)
 
-    def condition(self, condition: Any) -> Node:
-        if isinstance(condition, Statement):
+    def condition(self, condition: Any, step: bool = False) -> Node:
+        if step and isinstance(condition, Statement):
             return condition.formula
         if isinstance(condition, list | tuple | Iterator):
-            return both(*map(self.condition, condition))
+            return both(*(self.condition(part, step) for part in condition))
         return domains.holding(condition)
+
+    def suppose_true(self, condition: Any) -> bool:
+        path().suppose(domains.is_true(condition))
+        return True
 
     def step(self, *steps: Any) -> None:
         if not path().in_lemma:
             for each in steps:
-                path().need(self.condition(each), "step", line=getattr(each, "line", ""))
+                path().need(self.condition(each, step=True), "step", line=getattr(each, "line", ""))
 
     def use(self, claim: Claim, /, **arguments: Any) -> None:
         if not path().in_lemma:
@@ -176,7 +173,7 @@ class Tracer(Interpreter):
             ):
                 raise Unsupported("a lemma's size is not a plain integer")
             key = size.key if isinstance(size, Shared) else size if isinstance(size, int) else object()
-            if sizes.setdefault(key, 1 if size == 1 else axis) != axis:
+            if sizes.setdefault(key, size if size in (0, 1) else axis) != axis:
                 raise Unsupported("a lemma is used with sizes that differ where its own agree")
         if not x.cells.size or (numbers.integer and not functions.is_whole(x.cell)):
             raise Unsupported("a lemma is used with an empty array, or with a fraction for a whole number")
@@ -186,6 +183,10 @@ class Tracer(Interpreter):
     def cite(self, name: str, /, **arguments: Any) -> None:
         if not path().in_lemma:
             theorem = theorems.THEOREMS[name]
+            shapes = {key: lift(x).axes for key, x in arguments.items()}
+            vectors = {shapes.pop(key) for key in theorem.vectors}
+            if any(shapes.values()) or [len(axes) for axes in vectors] != [1]:
+                raise Unsupported(f"the arguments of {theorem.title} do not have its shapes")
             self._instantiate(theorem.body, arguments, theorem.title)
 
     def _instantiate(self, body: Any, arguments: dict[str, Any], name: str) -> None:
@@ -200,24 +201,44 @@ class Tracer(Interpreter):
     def literal(self, x: float | complex) -> Any:
         if isinstance(x, complex):
             raise Unsupported("it uses complex numbers")
-        return number(scalars.decimal(x))
+        return values.python_number(scalars.decimal(x), floating=True)
 
     def value(self, x: Any) -> Any:
         if (isinstance(x, float) and math.isfinite(x)) or (isinstance(x, np.ndarray) and x.dtype.kind == "f"):
             made = lift(x)
-            made.shared = True
+            made.shared = isinstance(x, np.ndarray)
             return made
+        _require_hooks(x if isinstance(x, type) else type(x))
         return x
+
+    def identified(self, x: Any) -> Any:
+        if isinstance(x, StandIn):
+            raise Unsupported("it applies `is` to a number or an array")
+        return x
+
+    def matched(self, x: Any) -> Any:
+        if not isinstance(x, str | int | enum.Enum | None):
+            raise Unsupported("it applies `match` to something that may hold a symbol")
+        return x
+
+    def guarded(self) -> None:
+        raise Unsupported("it uses `with` or `finally`")
+
+    def replace(self, record: Any, /, **changes: Any) -> Any:
+        kept = (field.name for field in dataclasses.fields(record) if field.init)
+        return self.call(type(record), **{name: self.attribute(record, name) for name in kept} | changes)
 
     def attribute(self, owner: Any, name: str) -> Any:
         if isinstance(owner, Selection) and name == "sum":
             return Method(lambda total: total, owner.total)
-        if not isinstance(owner, Value):
+        if not isinstance(owner, StandIn):
             exact = scalars.constant(owner, name)
             return super().attribute(owner, name) if exact is None else number(exact)
-        if name in ("T", "shape", "size", "ndim") and not owner.listed:
+        if not isinstance(owner, Value) or owner.listed:
+            raise Unsupported(f"it uses .{name} of something that is not an array")
+        if name in ("T", "shape", "size", "ndim"):
             return routines.ROUTINES[getattr(np, "transpose" if name == "T" else name)](owner)
-        if name in routines.METHODS and not owner.listed:
+        if name in routines.METHODS:
             return Method(routines.METHODS[name], owner)
         raise Unsupported(f"it uses .{name} of an array")
 
@@ -229,7 +250,13 @@ class Tracer(Interpreter):
             return super().item(owner, index)
         if "ends" in owner.notes and isinstance(index, int) and index in (0, -1):
             return number(owner.notes["ends"][index])
-        if isinstance(index, Value) and index.is_boolean and owner.ndim == 1 and not index.is_explicit:
+        if (
+            isinstance(index, Value)
+            and index.is_boolean
+            and owner.ndim == index.ndim == 1
+            and not index.is_explicit
+            and not owner.listed
+        ):
             return Selection(linear.matmul(values.entrywise(values.as_term, index), owner))
         return owner[index]
 
@@ -245,7 +272,7 @@ class Tracer(Interpreter):
 
     @staticmethod
     def _changing(x: Value) -> Value:
-        if x.shared or x.listed or not x.floating:
+        if x.shared or x.listed or not x.floating or not x.ndim:
             raise Unsupported("it changes in place an array that has a view, or that may hold whole numbers")
         x.notes = {}
         return x
@@ -265,8 +292,8 @@ class Tracer(Interpreter):
         )
         if not exact and not any(isinstance(x, Value | float | np.ndarray) for x in operands):
             return super().operate(name, *operands)
-        if isinstance(operands[0], np.ndarray) and plain != name:
-            raise Unsupported("it changes an array of whole numbers in place")
+        if isinstance(operands[0], np.ndarray | list) and plain != name:
+            raise Unsupported("it changes a list, or an array of whole numbers, in place")
         if any(getattr(x, "listed", False) for x in operands) or (
             any(isinstance(x, list | tuple) for x in operands)
             and not any(getattr(x, "ndim", 0) for x in operands)
@@ -277,10 +304,13 @@ class Tracer(Interpreter):
         elif plain in values.OPERATORS or plain == "neg":
             if plain == "neg" and isinstance(operands[0], float) and math.isinf(operands[0]):
                 return -operands[0]
-            result = linear.combined(values.OPERATORS.get(plain, "negative"), *operands)
+            native = all(x.native for x in map(lift, operands))
+            routine = "pow" if native and plain == "pow" else values.OPERATORS.get(plain, "negative")
+            result = linear.combined(routine, *operands)
+            result.native = native
         else:
             result = getattr(operator, plain)(*map(lift, operands))
-        if plain != name and isinstance(target := operands[0], Value) and target.ndim:
+        if plain != name and isinstance(target := operands[0], Value) and (target.ndim or target.shared):
             if self._changing(target).axes != result.axes:
                 raise Unsupported("an update in place changes a shape")
             target.cells, target.notes = result.cells, result.notes
@@ -289,6 +319,8 @@ class Tracer(Interpreter):
 
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         spend(20)
+        if isinstance(function, type):
+            _require_hooks(function)
         if isinstance(function, Method):
             return function.routine(function.owner, *args, **kwargs)
         if isinstance(function, domains.SymbolicDraw):
@@ -312,21 +344,33 @@ class Tracer(Interpreter):
         record = isinstance(function, type) and (
             dataclasses.is_dataclass(function) or issubclass(function, tuple)
         )
-        if not (
-            record or function in _TRANSPARENT or isinstance(getattr(function, "__self__", None), _CONTAINERS)
-        ):
+        method = isinstance(getattr(function, "__self__", None), _CONTAINERS)
+        if not (record or method or function in _TRANSPARENT or isinstance(function, operator.itemgetter)):
             raise Unsupported(f"it calls {_name(function)}, of which the prover knows nothing")
-        hooked = [functools.partial(self.call, x) if is_interpreted(x) else x for x in args]
-        return function(*hooked, **kwargs)
+        if function in _CALLERS or (method and _name(function) == "sort"):
+            args, kwargs = tuple(map(self._hooked, args)), {key: self._hooked(x) for key, x in kwargs.items()}
+        return function(*args, **kwargs)
+
+    def _hooked(self, x: Any) -> Any:
+        return Callback(self.call, x) if callable(x) else x
 
     def caught(self) -> None:
         raise Unsupported("it catches an exception")
 
 
-@dataclasses.dataclass(frozen=True)
-class Method:
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Method(StandIn):
     routine: Callable[..., Any]
     owner: Value
+
+
+def _require_hooks(kind: type) -> None:
+    for base in () if issubclass(kind, StandIn) else kind.__mro__:
+        for name, member in vars(base).items():
+            method: Any = member.__func__ if isinstance(member, staticmethod) else member
+            special = name.startswith("__") and name.endswith("__") and name not in _FOLLOWED
+            if special and is_interpreted(method) and recompile.recompiled(method):
+                raise Unsupported(f"it uses {kind.__name__}, whose {name} is not traced")
 
 
 def _name(function: Any) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mtmk_verify.properties.interpreter import Unsupported
+from mtmk_verify.properties.interpreter import Unsupported, primitive
 from mtmk_verify.properties.proofs.logic import functions
 from mtmk_verify.properties.proofs.logic.binders import renamed, substitute, total
 from mtmk_verify.properties.proofs.logic.effort import spend
@@ -48,7 +48,17 @@ def as_formula(cell: Term | Node) -> Node:
     return cell if isinstance(cell, Node) else ne(cell)
 
 
-class Value:
+class StandIn:
+    """What a claim holds in place of a real object. Python must not answer for it by its defaults."""
+
+    @primitive
+    def _refuse(self, *_: Any) -> Any:
+        raise Unsupported("it compares, tests or formats something that the prover only stands in for")
+
+    __eq__ = __ne__ = __bool__ = __repr__ = __str__ = __format__ = _refuse
+
+
+class Value(StandIn):
     """What stands for a float, a boolean or an array while a claim is traced. Cells are terms or formulas."""
 
     __array_ufunc__ = None
@@ -56,9 +66,12 @@ class Value:
     def __init__(self, cells: Any, sizes: Sequence[Size] | None = None) -> None:
         self.cells = _cells(cells)
         self.sizes: tuple[Size, ...] = (None,) * self.cells.ndim if sizes is None else tuple(sizes)
-        self.shared = False  # NumPy may have given another array the same memory
+        self.shared = (
+            False  # NumPy may have given another array the same memory, or it is an array with no axes
+        )
         self.listed = False  # it is a Python list, on which + and * mean something else
         self.floating = False  # its dtype is known to be float
+        self.native = False  # it is known to be a number of Python's, and not of NumPy's
         self.notes: dict[str, Any] = {}  # what is known of it beyond its entries
 
     @property
@@ -116,6 +129,8 @@ class Value:
         return entries(self, key)
 
     def __invert__(self) -> "Value":
+        if not self.ndim:
+            raise Unsupported("it applies ~ to one boolean, which NumPy and Python do differently")
         return logical(negation, self)
 
     def __neg__(self) -> "Value":
@@ -134,15 +149,29 @@ def number(p: Any) -> Value:
     return Value(term(p))
 
 
+def python_number(p: Any, floating: bool = False) -> Value:
+    made = number(p)
+    made.native, made.floating = True, floating
+    return made
+
+
+def boxed(made: Value) -> Value:
+    """An array even if it has no axes, so that `+=` would change it in place."""
+    made.shared |= not made.ndim
+    return made
+
+
 def lift(x: Any) -> Value:
     if isinstance(x, Value):
         return x
     if isinstance(x, bool | np.bool_):
         return Value(truth(bool(x)))
     if isinstance(x, numbers.Integral | Fraction):
-        return number(x if isinstance(x, Fraction) else int(x))
+        made = number(x if isinstance(x, Fraction) else int(x))
+        made.native = isinstance(x, int | Fraction)
+        return made
     if isinstance(x, float):
-        return number(scalars.rounded(x))
+        return python_number(scalars.rounded(x), floating=True)
     if type(x) is np.ndarray and (x.dtype.kind in "biO" or x.dtype == np.float64):
         return Value(_each(lambda entry: lift(entry).cells.item(), x))
     if isinstance(x, list | tuple | range):
@@ -169,7 +198,7 @@ def axis_of(length: Any, drawn: bool = False) -> Axis:
             plan.lengths.add(n)
         if n not in plan.lengths or plan.constants == "each" or (plan.constants == "any" and not drawn):
             return n
-        return size if plan.constants == "range" else variable(Symbol(f"n{n}", 1, integer=True))
+        return size if plan.constants == "range" else variable(Symbol(f"n{n}#fixed", 1, integer=True))
     if plan.sizes == "each" or not functions.is_whole(size):
         return scalars.whole(size)
     plan.learn(plan.axes, {atom.args[0].name for atom in inside(size) if atom.kind == "var"})
@@ -220,7 +249,29 @@ def arithmetic(name: str, *operands: Any) -> Value:
         raise Unsupported("it does arithmetic on booleans, which NumPy and Python do differently")
     if name == "multiply" and all(x.is_boolean for x in values):
         return logical(both, *values)
-    return entrywise(lambda *cells: scalars.FUNCTIONS[name](*map(as_term, cells)), *values)
+    if name == "power" and not any(x.floating for x in values):
+        entrywise(_admit_power, *values)
+    made = entrywise(lambda *cells: scalars.FUNCTIONS[name](*map(as_term, cells)), *values)
+    made.floating |= name == "divide"
+    return made
+
+
+def _may_be_int(p: Term) -> bool:
+    """False only if a float went into p."""
+
+    def whole(atom: Node) -> bool:
+        if atom.kind in ("abs", "max", "sum", "sup", "group"):
+            return all(_may_be_int(part) for part in atom.args if isinstance(part, Term))
+        return functions.is_whole(term(atom))
+
+    if p.is_number:
+        return functions.is_whole(p)
+    return all(whole(atom) and e > 0 and e % 1 == 0 for monomial in p.parts for atom, e in monomial)
+
+
+def _admit_power(base: Term | Node, exponent: Term | Node) -> None:
+    if _may_be_int(as_term(base)) and _may_be_int(as_term(exponent)):
+        path().need(ge(as_term(exponent)), "definedness", "NumPy's integers have no negative power")
 
 
 def logical(connective: Callable[..., Node], *operands: Any) -> Value:
@@ -276,6 +327,17 @@ for _name, _function in [
     setattr(Value, f"__r{_name}__", _operator(_function, reflected=True))
 
 
+def _in_place(self: Value, _: Any) -> Any:
+    """An update that `Tracer.operate` did not see. A number is rebound, but an array is written to."""
+    if self.ndim or self.shared:
+        raise Unsupported("it changes an array in place in a way that is not traced")
+    return NotImplemented
+
+
+for _name in *OPERATORS, "and", "or":
+    setattr(Value, f"__i{_name}__", _in_place)
+
+
 def _relabelled(cells: np.ndarray, old: Sequence[Node | None]) -> Value:
     """The array whose axes stood for the slots `old`."""
     made = Value(cells, [i.args[0] if i else None for i in old])
@@ -285,9 +347,8 @@ def _relabelled(cells: np.ndarray, old: Sequence[Node | None]) -> Value:
 
 
 def view(x: Value, made: Value) -> Value:
-    made.floating = x.floating
-    if made.ndim:
-        x.shared = made.shared = True
+    made.floating, made.shared = x.floating, True
+    x.shared |= x.ndim > 0
     return made
 
 
@@ -310,9 +371,17 @@ def explicit(key: Any) -> Any:
 
 def entries(x: Value, key: Any) -> Value:
     key = explicit(key)
-    if x.is_explicit:
-        return view(x, Value(x.cells[key]))
+    if x.listed and not isinstance(key, numbers.Integral):
+        raise Unsupported("it slices a list of unknown length")
     parts = list(key) if isinstance(key, tuple) else [key]
+    made = Value(x.cells[key]) if x.is_explicit else _picked(x, list(parts))
+    if made.ndim or any(part is ... for part in parts):
+        return view(x, made)
+    made.floating = x.floating
+    return made
+
+
+def _picked(x: Value, parts: list[Any]) -> Value:
     if not all(part is None or part is ... or type(part) in (int, slice, np.int64) for part in parts):
         raise Unsupported("it picks entries from an array of unknown length")
     at = parts.index(...) if ... in parts else len(parts)
@@ -329,9 +398,7 @@ def entries(x: Value, key: Any) -> Value:
         elif i:
             path().need(ge(i.args[0], max(int(part) + 1, -int(part))), "definedness", "an index is in range")
             fixed[i], parts[k] = index(i.args[0], "at", int(part)), 0
-    return view(
-        x, _relabelled(_each(lambda cell: substitute(cell, fixed), _cells(x.cells[tuple(parts)])), kept)
-    )
+    return _relabelled(_each(lambda cell: substitute(cell, fixed), _cells(x.cells[tuple(parts)])), kept)
 
 
 def reduce(
