@@ -12,10 +12,10 @@ import mtmk_verify as mv
 V1 = Path(__file__).parent / "stored" / "v1"
 
 
-@pytest.mark.parametrize("name", ["mtmk.A1", "kos.L7"])
+@pytest.mark.parametrize("name", ["v1/mtmk.A1", "v1/kos.L7", "v2/kos.L5.net"])
 def test_a_witness_still_refutes(name):
     run = subprocess.run(
-        [sys.executable, "-m", "mtmk_verify", "replay", V1 / f"{name}.json"], capture_output=True
+        [sys.executable, "-m", "mtmk_verify", "replay", V1.parent / f"{name}.json"], capture_output=True
     )
     assert run.returncode == 0 and b"refuted" in run.stdout
 

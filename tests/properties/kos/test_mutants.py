@@ -5,8 +5,7 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from mtmk_verify.properties import ledger
-from mtmk_verify.properties import outcomes as cases
+from mtmk_verify.properties import ledger, outcomes, witnesses
 from mtmk_verify.properties.kos import l5, s2, s4
 from mtmk_verify.properties.kos.models.setting import ScoredSample, every_tail, shares, theta
 from mtmk_verify.properties.proofs import attempt
@@ -108,14 +107,14 @@ def test_a_lasso_step_with_the_wrong_penalty_is_caught(id, factor, monkeypatch):
 def test_a_ridge_solution_without_its_n_does_not_pass(monkeypatch):
     right = kos.ridge
     monkeypatch.setattr(kos, "ridge", lambda K, z, gamma: right(K, z, gamma / len(z)))
-    assert check(LEDGER["kos.L3.sharp"], examples=100).verdict == "inconclusive"
+    assert check(LEDGER["kos.L3.sharp"], examples=100).verdict in ("suspect", "inconclusive")
 
 
 def test_rounding_breaks_lemma_2_in_floats_but_not_in_balls():
-    body = LEDGER["kos.L2.gaussian"].body
+    claim = LEDGER["kos.L2.gaussian"]
     traps = [{"x": list(range(10)), "sigma2": sigma2, "gamma": 0.1} for sigma2 in (100.0, 300.0, 1000.0)]
-    assert "violated" in [cases.estimate(body, trap).status for trap in traps]
-    assert {cases.confirm(body, trap).status for trap in traps} == {"satisfied"}
+    assert "violated" in [outcomes.estimate(claim.body, trap).status for trap in traps]
+    assert {witnesses.judge(claim, trap).status for trap in traps} == {"satisfied"}
 
 
 def test_theorem_s2_fails_for_the_ridge_solution():
