@@ -7,9 +7,11 @@ claim runs with those left as they are written, and with a record of every divis
 import dataclasses
 import linecache
 import math
+import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from types import FunctionType
 from typing import Any
 
 import mpmath
@@ -23,54 +25,82 @@ from mtmk_verify.errors import InputError
 from mtmk_verify.properties import comparisons as said
 from mtmk_verify.properties.claims import Claim
 from mtmk_verify.properties.comparisons import Comparison
-from mtmk_verify.properties.interpreter import Interpreter
-from mtmk_verify.properties.proofs import hints
+from mtmk_verify.properties.interpreter import Callback, Interpreter
+from mtmk_verify.properties.proofs import definedness, hints
+from mtmk_verify.properties.proofs.definedness import BINDERS, gathered, leaves
 from mtmk_verify.properties.proofs.tracing.scalars import is_exact
 
 MOST_TERMS = 1000  # of a sum in one case of the search
-BINDERS = sympy.Integral, sympy.Sum, sympy.Product, sympy.Limit
+FAR_TERMS = 10**6, 10**12  # the places at which the terms of a series must be seen to fall
 _RELATIONS = {"≤": sympy.Le, "≥": sympy.Ge, "<": sympy.Lt, ">": sympy.Gt, "=": sympy.Eq}
 _CALLS = {"≤": "leq", "≥": "geq", "<": "lt", ">": "gt", "=": "eq"}
 _UNEVALUATED = {
-    sympy.integrate: sympy.Integral,
-    sympy.summation: sympy.Sum,
-    sympy.product: sympy.Product,
-    sympy.limit: sympy.Limit,
+    **dict.fromkeys(["integrate", "Integral"], sympy.Integral),
+    **dict.fromkeys(["summation", "Sum"], sympy.Sum),
+    **dict.fromkeys(["product", "Product"], sympy.Product),
+    **dict.fromkeys(["limit", "Limit"], sympy.Limit),
 }
 _TIDYING = {
     *("simplify", "expand", "factor", "together", "cancel", "apart", "collect", "trigsimp", "expand_trig"),
     *("powsimp", "radsimp", "ratsimp", "logcombine", "expand_log", "rewrite"),
 }
-# What holds for every value of the symbols, besides the above and SymPy's classes.
+_NAMING = {"symbols", "Symbol", "Dummy"}
+# What holds for every value of the symbols.
 _EXACT = {
+    *("sympify", "S", "Integer", "Rational", "Add", "Mul", "Tuple", "And", "Or", "Not", "Equality"),
+    *("Unequality", "LessThan", "StrictLessThan", "GreaterThan", "StrictGreaterThan", "MutableDenseMatrix"),
+    *("ImmutableDenseMatrix", "eye", "ones", "zeros", "diag", "dot", "cross", "det", "trace", "transpose"),
+    *("adjugate", "row", "col", "reshape", "hstack", "vstack", "row_join", "col_join", "applyfunc"),
+    *("multiply_elementwise", "tolist", "copy", "as_explicit", "prod", "Trace", "Determinant", "Identity"),
+    *_NAMING,
+    *definedness.TOTAL,
+}
+# The same in Python and NumPy: these only move, add and multiply what they are given.
+_PLAIN = {
     *(
-        "symbols",
-        "sympify",
-        "eye",
-        "ones",
-        "zeros",
-        "diag",
-        "subs",
-        "dot",
-        "cross",
-        "det",
-        "trace",
-        "transpose",
+        "sum",
+        "prod",
+        "abs",
+        "max",
+        "min",
+        "len",
+        "list",
+        "tuple",
+        "dict",
+        "zip",
+        "enumerate",
+        "reversed",
+        "map",
     ),
-    *("adjugate", "norm", "row", "col", "reshape", "hstack", "vstack", "row_join", "col_join", "applyfunc"),
-    *("multiply_elementwise", "tolist", "copy", "as_explicit", "prod", "sqrt", "cbrt", "root", "S"),
+    *("range", "print", "append", "extend", "reduce", "product", "combinations", "permutations", "pairwise"),
+    *(
+        "array",
+        "asarray",
+        "dot",
+        "outer",
+        "trace",
+        "diag",
+        "transpose",
+        "reshape",
+        "ravel",
+        "stack",
+        "cumsum",
+    ),
+    *("concatenate", "mean", "iter", "next"),
 }
+_PARTS = {
+    "T",
+    "H",
+    "shape",
+    "rows",
+    "cols",
+    "name",
+    "lhs",
+    "rhs",
+}  # the attributes that do not depend on form
 _DERIVATIVES = "diff", "jacobian", "hessian", "Derivative"
-_KINKED = sympy.Abs, sympy.Max, sympy.Min, sympy.Piecewise, sympy.sign, sympy.floor, sympy.ceiling
-_DOMAINS: dict[str, Callable[[Any], Any]] = {
-    "sqrt": lambda x: x >= 0,
-    "cbrt": lambda x: x >= 0,
-    "root": lambda x: x >= 0,
-    "log": lambda x: x > 0,
-    "tan": lambda x: sympy.Ne(sympy.cos(x), 0),
-    "asin": lambda x: x**2 <= 1,
-    "acos": lambda x: x**2 <= 1,
-}
+_ROOTS = {"sqrt": 2, "cbrt": 3}
+_FRACTION = re.compile(r"-?\d+(/[1-9]\d*)?")
 
 
 class Rank(sympy.Function):
@@ -79,20 +109,29 @@ class Rank(sympy.Function):
 
 @dataclass
 class Stated:
-    """What a claim in SymPy says. `conditions` are those under which its expressions are defined."""
+    """What a claim in SymPy says.
+
+    Its expressions are undefined unless the `conditions` hold. A proof also needs the `precautions`, and
+    needs those `in_ranges` wherever a sum, an integral or a limit runs over one of their symbols.
+    """
 
     goals: list[Comparison] = field(default_factory=list)
     steps: list[Comparison] = field(default_factory=list)
     hypotheses: list[Any] = field(default_factory=list)
     conditions: list[Any] = field(default_factory=list)
+    precautions: list[Any] = field(default_factory=list)
+    in_ranges: list[Any] = field(default_factory=list)
+    bound: set[Any] = field(default_factory=set)  # the symbols that something runs over
     unchecked: str = ""  # a call whose answer may hold in general position only
 
     @property
+    def sides(self) -> list[Any]:
+        return [side for goal in self.goals + self.steps for side in (goal.lhs, goal.rhs)]
+
+    @property
     def symbols(self) -> list[sympy.Symbol]:
-        sides = [side for goal in self.goals + self.steps for side in (goal.lhs, goal.rhs)]
-        found = sorted(
-            set().union(*(x.free_symbols for x in sides + self.hypotheses + self.conditions)), key=str
-        )
+        free = gathered([self.sides, self.hypotheses, self.conditions, self.precautions]).free_symbols
+        found = sorted(free | (gathered(self.in_ranges).free_symbols - self.bound), key=str)
         if len({symbol.name for symbol in found}) < len(found):
             raise InputError("two different symbols have the same name")
         return found
@@ -117,6 +156,7 @@ class _Reader(Interpreter):
     def __init__(self) -> None:
         super().__init__()
         self.stated = Stated()
+        self.cancelled: set[Any] = set()  # the symbols that went into a step, and did not come out
 
     def literal(self, x: float | complex) -> Any:
         return sympy.Rational(repr(x.real)) + sympy.I * sympy.Rational(repr(x.imag))
@@ -124,46 +164,129 @@ class _Reader(Interpreter):
     def value(self, x: Any) -> Any:
         return self.literal(float(x)) if isinstance(x, float) and math.isfinite(x) and is_exact(x) else x
 
+    def outer(self, x: Any, name: str = "", module: dict[str, Any] | None = None) -> Any:
+        self.examine(x, self.stated.conditions)
+        return self.value(x)
+
     def attribute(self, owner: Any, name: str) -> Any:
         if (owner is math or owner is np) and name in ("pi", "e"):
             return sympy.pi if name == "pi" else sympy.E
-        if isinstance(owner, sympy.Basic | sympy.MatrixBase) and name.startswith("is_"):
+        found = super().attribute(owner, name)
+        if not isinstance(owner, sympy.Basic | sympy.MatrixBase):
+            self.examine(found, self.stated.conditions)
+        elif not (callable(found) or name in _PARTS):
             self.stated.unchecked = name
-        return super().attribute(owner, name)
+        return found
 
-    def needs(self, condition: Callable[[Any], Any], x: Any) -> None:
-        self.stated.conditions += [condition(entry) for entry in _entries(x)]
+    def examine(self, x: Any, conditions: list[Any]) -> None:
+        """Record where x is defined. It was built out of sight."""
+        for node in sympy.preorder_traversal(gathered(x)):
+            if isinstance(node, BINDERS):
+                self.bind(node)
+            elif isinstance(node, sympy.Pow):
+                conditions += definedness.of_power(*node.args)
+            elif isinstance(node, sympy.core.function.Application):
+                self.applied(type(node).__name__, node.args, conditions)
+
+    def applied(self, name: str, args: tuple[Any, ...], conditions: list[Any]) -> None:
+        if name in definedness.DOMAINS:
+            conditions += definedness.DOMAINS[name](*map(sympy.sympify, args))
+        elif name in definedness.SAFE_RANGES:
+            self.stated.precautions += definedness.SAFE_RANGES[name](*map(sympy.sympify, args))
+        elif name not in _EXACT:
+            self.stated.unchecked = name
+
+    def bind(self, binder: Any) -> Any:
+        definedness.require_fitting_range(binder)
+        self.stated.bound.update(definedness.variables(binder))
+        return binder
+
+    def kept(self, given: Any, made: Any) -> Any:
+        """`made`, after a look at what of `given` is gone from it."""
+        before, after = gathered(given), gathered(made)
+        definedness.require_commutative(before)
+        if any(isinstance(x, float | sympy.Float) for x in leaves(given)):
+            self.stated.unchecked = "arithmetic on a rounded float"
+        if after.has(sympy.nan, sympy.zoo) or (
+            {sympy.oo, -sympy.oo} & set(before) and not {sympy.oo, -sympy.oo} & set(after)
+        ):
+            self.stated.unchecked = "arithmetic on infinity"
+        if after:
+            self.cancelled |= before.free_symbols - after.free_symbols
+            if self.stated.bound and (gone := before.atoms(*BINDERS) - after.atoms(*BINDERS)):
+                raise InputError(
+                    f"{min(gone, key=str)} cancels, so nothing shows that it exists: "
+                    "leave it out, or keep it on both sides"
+                )
+        return made
 
     def operate(self, name: str, *operands: Any) -> Any:
         a, b = operands[0], operands[-1]
-        if name in ("eq", "ne") and any(getattr(x, "free_symbols", None) for x in operands):
-            return (sympy.Eq if name == "eq" else sympy.Ne)(
-                a, b
-            )  # a branch on it raises, unless it is decided
-        if name in ("truediv", "pow") and isinstance(a, np.ndarray):
-            return np.frompyfunc(lambda *each: self.operate(name, *each), 2, 1)(a, b)
+        if name in ("eq", "ne") and any(
+            getattr(x, "free_symbols", None) or (isinstance(x, sympy.Expr) and x.args) for x in operands
+        ):  # a branch on it raises, unless it is decided
+            return self.kept(operands, (sympy.Eq if name == "eq" else sympy.Ne)(a, b))
+        if name in ("eq", "ne") and gathered(operands).free_symbols:
+            raise InputError(f"== compares the form of {a} and {b}, and not their values: use mv.eq")
+        if name.endswith(("truediv", "pow")) and any(isinstance(x, np.ndarray) for x in operands):
+            entrywise = np.frompyfunc(lambda *each: self.operate(name.removeprefix("i"), *each), 2, 1)
+            return entrywise(a, b, out=a if name.startswith("i") and isinstance(a, np.ndarray) else None)
         if name.endswith(("truediv", "floordiv", "mod")):
-            self.needs(lambda x: sympy.Ne(x, 0), b)
+            self.stated.conditions += [sympy.Ne(x, 0) for x in _entries(b)]
+            if isinstance(b, sympy.MatrixBase):
+                self.stated.unchecked = "a division by a matrix"
         if name.endswith("pow") and isinstance(a, sympy.MatrixBase):
-            return self.inverse(a) ** -b if b < 0 else a**b
-        if (
-            name.endswith("pow")
-            and isinstance(a, sympy.Expr)
-            and not ((e := sympy.S(b)).is_integer and e.is_nonnegative)
-        ):
-            self.needs(lambda x: sympy.Ne(x, 0) if e.is_integer else x >= 0 if e.is_nonnegative else x > 0, a)
+            if not sympy.S(b).is_Integer:
+                self.stated.unchecked = "a power of a matrix"
+            return self.kept(a, self.inverse(a) ** -b if b < 0 else a**b)
+        if name.endswith("pow") and any(isinstance(x, sympy.Expr) for x in operands):
+            self.stated.conditions += definedness.of_power(sympy.S(a), sympy.S(b))
         if isinstance(a, int) and (
             name.endswith("truediv") or (name.endswith("pow") and isinstance(b, int) and b < 0)
         ):
             operands = sympy.Integer(a), b
-        return super().operate(name, *operands)
+        return self.kept(list(leaves(operands)), super().operate(name, *operands))
 
     def inverse(self, M: Any) -> Any:
-        self.needs(lambda x: sympy.Ne(x, 0), determinant := M.det(method="berkowitz"))
-        return M.adjugate() / determinant
+        self.stated.conditions.append(sympy.Ne(determinant := M.det(method="berkowitz"), 0))
+        return self.kept(M, M.adjugate() / determinant)
+
+    def substituted(self, subject: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        given = [args] if len(args) == 2 else args[0].items() if isinstance(args[0], dict) else args[0]
+        pairs = [(sympy.sympify(old), sympy.sympify(new)) for old, new in given]
+        args = (dict(pairs) if isinstance(args[0], dict | set) else pairs,)
+        binders = gathered(subject).atoms(*BINDERS)
+        bound = {x for binder in binders for x in definedness.variables(binder)}
+        for old, new in pairs:
+            if captured := bound & new.free_symbols:
+                raise InputError(
+                    f"subs puts {min(captured, key=str)} under a range of its own: use a new symbol"
+                )
+            if old.is_Symbol:
+                definedness.require_fitting_value(old, new)
+            if not old.is_Symbol or new.has(sympy.oo, -sympy.oo, sympy.Float):
+                self.stated.unchecked = f"subs of {new} for {old}"
+            self.cancelled |= old.free_symbols
+        earlier = dict.fromkeys(self.stated.conditions + self.stated.precautions)
+        self.stated.precautions += [condition.subs(*args, **kwargs) for condition in earlier]
+        carried = [binder.subs(*args, **kwargs) for binder in binders] + [
+            new for _, new in pairs if subject.has(_)
+        ]
+        return self.kept(carried, subject.subs(*args, **kwargs))
+
+    def differentiated(self, name: str, subject: Any, by: Any, made: Any) -> Any:
+        for symbol in gathered(by).free_symbols or gathered(subject).free_symbols:
+            definedness.require_continuous(symbol)
+        smooth = definedness.of_derivative(gathered(subject))
+        if smooth is None or not all(x.is_Symbol or x.is_Integer for x in gathered(by)):
+            self.stated.unchecked = f"{name} of a function with kinks, sums or integrals"
+            return made
+        self.stated.precautions += smooth
+        self.examine(made := made.doit(deep=False) if name == "Derivative" else made, self.stated.conditions)
+        return self.kept(subject, made)
 
     def routine(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        name, owner = getattr(function, "__name__", "S"), getattr(function, "__self__", None)
+        name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
         if function is said.assume:
             return self.stated.hypotheses.extend(
                 map(_condition, args[0] if isinstance(args[0], list) else args)
@@ -174,33 +297,97 @@ class _Reader(Interpreter):
             return np.frompyfunc(lambda *each: self.routine(function, each, kwargs), len(args), 1)(*args)
         if isinstance(function, np.ufunc) or owner is math:
             name = {"absolute": "Abs", "fabs": "Abs", "maximum": "Max", "minimum": "Min"}.get(name, name)
-            function, owner = getattr(sympy, name.replace("arc", "a"), function), None
-        if not (getattr(function, "__module__", None) or "").startswith("sympy"):
+            function, owner = getattr(sympy, name := name.replace("arc", "a"), function), None
+        package = (getattr(function, "__module__", None) or "").partition(".")[0]
+        if package == "mtmk_verify":
             return function(*args, **kwargs)
-        subject = owner if isinstance(owner, sympy.Basic | sympy.MatrixBase) else args[0] if args else None
-        if name in ("integrate", "limit", "summation", "product"):
-            return _UNEVALUATED[getattr(sympy, name)](*(args if owner is None else (owner, *args)), **kwargs)
+        if package == "_operator" and name in ("add", "sub", "mul", "neg", "truediv", "pow"):
+            return self.operate(name, *args)
+        if name in ("map", "reduce", "applyfunc", "MutableDenseMatrix", "ImmutableDenseMatrix"):
+            args = tuple(self.watched(x) for x in args)
+        if name in ("sum", "prod"):
+            args = tuple(list(x) if isinstance(x, Iterator) else x for x in args)
+        if package == "sympy":
+            if isinstance(owner, sympy.Basic | sympy.MatrixBase):
+                function, args = getattr(type(owner), name), (owner, *args)
+            return self.in_sympy("S" if function is sympy.S else name, function, args, kwargs)
+        made = function(*args, **kwargs)
+        if name not in _PLAIN and gathered([owner, args, kwargs, made]).free_symbols:
+            self.stated.unchecked = name or repr(function)
+        return made if isinstance(owner, list | dict) else self.kept([owner, args], made)
+
+    def watched(self, x: Any) -> Any:
+        """A function that a library will call, so that the call is seen."""
+        is_function = isinstance(x, FunctionType | np.ufunc | sympy.FunctionClass | type(abs))
+        return Callback(self.call, x) if is_function else x
+
+    def in_sympy(self, name: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """A call to SymPy. The owner of a method is the first argument."""
+        subject = args[0] if args else None
+        texts = [x for x in leaves(args[:3] if name in _UNEVALUATED else args) if isinstance(x, str)]
+        if name not in {*_NAMING, "Rational", "rewrite"} and not all(map(_FRACTION.fullmatch, texts)):
+            self.stated.unchecked = "a formula in a string"
+        if name in _UNEVALUATED:
+            return self.bind(_UNEVALUATED[name](*args, **kwargs))
         if name == "doit" or (name in _TIDYING and sympy.sympify(subject).has(*BINDERS, Rank)):
             return subject
-        if isinstance(owner, sympy.MatrixBase) and name in ("rank", "inv", "solve", "LUsolve"):
+        if name == "subs":
+            return self.substituted(subject, args[1:], kwargs)
+        if isinstance(subject, sympy.MatrixBase) and name in ("rank", "inv", "solve", "LUsolve"):
             if name == "rank":
-                return Rank(owner.rows, *owner)
-            return self.inverse(owner) if name == "inv" else self.inverse(owner) * args[0]
-        if name in _DOMAINS:
-            self.needs(_DOMAINS[name], args[0])
-        if name in _DERIVATIVES:
-            if sympy.sympify(subject).has(*_KINKED, *BINDERS):
-                self.stated.unchecked = f"{name} of a function with kinks, sums or integrals"
-        elif not (isinstance(function, type) or name in _EXACT | _TIDYING) or kwargs.get("force"):
-            self.stated.unchecked = name
+                return Rank(subject.rows, *subject)
+            return (
+                self.inverse(subject)
+                if name == "inv"
+                else self.operate("mul", self.inverse(subject), args[1])
+            )
         made = function(*args, **kwargs)
-        return made.doit(deep=False) if name == "Derivative" else made
+        if name in _DERIVATIVES:
+            return self.differentiated(name, subject, [args[1:], kwargs], made)
+        if name in _ROOTS or (name in ("root", "Pow") and len(args) == 2 and "k" not in kwargs):
+            order = sympy.S(_ROOTS.get(name) or args[1])
+            exponent = order if name == "Pow" else self.operate("truediv", 1, order)
+            self.stated.conditions += definedness.of_power(sympy.S(subject), exponent)
+        elif name in _TIDYING and not (kwargs.get("force") or kwargs.get("inverse")):
+            self.examine(made, self.stated.precautions)  # it may have brought in a divisor
+        elif not (name == "norm" and not kwargs and args[1:] in [(), (1,), *[(2,)] * (1 in args[0].shape)]):
+            self.applied(name or repr(function), args, self.stated.conditions)
+        return self.kept(args, made)
 
 
 def _condition(condition: Any) -> Any:
     if isinstance(condition, Comparison):
         return sympy.And(*(_RELATIONS[c.relation](c.lhs, c.rhs) for c in _scalar_comparisons(condition)))
     return sympy.sympify(condition, strict=True)
+
+
+def _set_ranges_apart(stated: Stated, free: set[Any]) -> None:
+    """Move the conditions on bound symbols to `in_ranges`. The symbols `free` are used outside of ranges."""
+    for conditions in stated.conditions, stated.precautions:
+        found = [c for c in dict.fromkeys(conditions) if c != sympy.true]
+        conditions[:] = [c for c in found if not c.free_symbols & stated.bound]
+        for condition in (c for c in found if c not in conditions):
+            stated.in_ranges.append(condition)
+            for x in condition.free_symbols & stated.bound & free:
+                if conditions is stated.conditions:
+                    raise InputError(
+                        f"it is undefined unless {condition}, and {x} cancels or is also free: "
+                        "give the sum, integral or limit a symbol of its own, and cancel by hand"
+                    )
+                stated.unchecked = f"a formula in which {x} is both bound and free"
+
+
+def _require_defined_terms(stated: Stated, binders: set[Any]) -> None:
+    """Refuse a sum with a plainly undefined term, which the search misses if the divisor cancelled."""
+    for binder in binders:
+        for k, a, b in binder.limits if isinstance(binder, sympy.Sum | sympy.Product) else ():
+            shared = sum(k in definedness.variables(other) for other in binders) > 1
+            if shared or not (a.is_Integer and (b.is_Integer or b == sympy.oo)):
+                continue
+            for condition in (c for c in stated.conditions if c.free_symbols == {k}):
+                for value in range(a, min(b + 1, a + MOST_TERMS)):
+                    if condition.xreplace({k: sympy.Integer(value)}) == sympy.false:
+                        raise InputError(f"a term of {binder} is undefined, at {k} = {value}")
 
 
 def read(claim: Claim) -> Stated:
@@ -210,12 +397,11 @@ def read(claim: Claim) -> Stated:
     stated.goals = _scalar_comparisons(reader.call(claim.body))
     if not stated.goals:
         raise InputError("it compares nothing")
-    sides = sympy.Tuple(*(side for goal in stated.goals + stated.steps for side in (goal.lhs, goal.rhs)))
-    bound = set().union(*(each.args[0].free_symbols - each.free_symbols for each in sides.atoms(*BINDERS)))
-    # What stands under an integral or a sum is checked there, over its own range.
-    stated.conditions = [
-        c for c in dict.fromkeys(stated.conditions) if c != sympy.true and not c.free_symbols & bound
-    ]
+    definedness.require_commutative(whole := gathered([stated.sides, stated.hypotheses]))
+    for binder in (binders := whole.atoms(*BINDERS)):
+        reader.bind(binder)
+    _require_defined_terms(stated, binders)
+    _set_ranges_apart(stated, whole.free_symbols | reader.cancelled)
     for goal in stated.goals:
         for symbol in (goal.lhs - goal.rhs).free_symbols if goal.relation != "=" else ():
             if not symbol.is_real:
@@ -249,6 +435,11 @@ def _strategy(symbol: Any) -> st.SearchStrategy[Any]:
     return numbers
 
 
+def _tail(f: Callable[[Any], Any], k: Any) -> Any:
+    """About the size of what a series has left from its term k on, also if its signs alternate."""
+    return max(abs(f(k)), k * abs(f(k) + f(k + 1)))
+
+
 def _far_value(node: Any) -> Callable[..., Any]:
     """A limit or an infinite sum, by two evaluations in high precision that must agree."""
     parameters = sorted(node.free_symbols, key=str)
@@ -271,6 +462,9 @@ def _far_value(node: Any) -> Callable[..., Any]:
                 near = [side * mpmath.mpf(10) ** -digits for side, digits in zip(sides, (80, 120))]
                 a, b = (f(mpmath.sign(end) / abs(h) if mpmath.isinf(end) else end + h, *given) for h in near)
             else:
+                if not inner.has(*BINDERS):  # extrapolation also gives a value to a divergent series
+                    far, farther = (_tail(lambda k: f(k, *given), mpmath.mpf(k)) for k in FAR_TERMS)
+                    said.vacuous(not farther <= far / 2)
                 a, b = (mpmath.nsum(lambda k: f(k, *given), at(*given), method=m) for m in ("r+s", "levin"))
             said.vacuous(not mpmath.almosteq(a, b, 1e-13, 1e-30))
             return float(mpmath.chop(b, 1e-30))
@@ -305,6 +499,8 @@ class _Printer(SciPyPrinter):
         return f"{join}([{self._print(node.function)} {' '.join(loops)}])"
 
     def _print_Product(self, node: Any) -> str:
+        if sympy.Tuple(*node.limits).has(sympy.oo, -sympy.oo):
+            raise InputError("an infinite product cannot be searched: state it for the sum of the logarithms")
         return self._print_Sum(node, "math.prod")
 
     def _print_Integral(self, node: Any) -> str:

@@ -4,7 +4,7 @@ SymPy may suggest an antiderivative or a partial sum. That it is one, over the w
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import sympy
@@ -14,11 +14,12 @@ from mtmk_verify.properties.claims import Claim
 from mtmk_verify.properties.comparisons import Comparison
 from mtmk_verify.properties.interpreter import Unsupported
 from mtmk_verify.properties.proofs import symbolic
+from mtmk_verify.properties.proofs.definedness import BINDERS, gathered
 from mtmk_verify.properties.proofs.logic import calculus, functions, limits
 from mtmk_verify.properties.proofs.logic.binders import substitute
 from mtmk_verify.properties.proofs.logic.factors import is_zero
-from mtmk_verify.properties.proofs.logic.formulas import both, either, eq, ge, gt, negation, truth
-from mtmk_verify.properties.proofs.logic.terms import ONE, ZERO, Node, Term, add, term
+from mtmk_verify.properties.proofs.logic.formulas import both, either, eq, ge, gt, ne, negation, truth
+from mtmk_verify.properties.proofs.logic.terms import ONE, ZERO, Node, Term, add, inside, term
 from mtmk_verify.properties.proofs.tracing import scalars
 from mtmk_verify.properties.proofs.tracing.paths import path
 from mtmk_verify.properties.proofs.tracing.tracer import RELATIONS
@@ -42,7 +43,45 @@ _FORMS = (
     sympy.simplify,
     lambda gap: sympy.simplify(gap.rewrite(sympy.exp)),
 )
+_VARYING, _IN_RANGES = "bound variables", "conditions in ranges"  # keys of what the path has made
 Scope = dict[Any, Term]
+
+
+def _running(name: str, *ranges: Any, integer: bool = False) -> Term:
+    """A new symbol that stands for every value of a bound variable at once."""
+    t = path().number(name, *ranges, integer=integer)
+    path().made[_VARYING].add(t.atoms[0])
+    return t
+
+
+def _varies(x: Term | Node) -> bool:
+    return not path().made[_VARYING].isdisjoint(inside(x, binders=True))
+
+
+def _branch(condition: Node) -> bool:
+    """Cases are taken for parameters only. One formula must serve over the whole of a range."""
+    if not _varies(condition):
+        return path().branch(condition)
+    for value, formula in (True, condition), (False, negation(condition)):
+        if path().holds(formula):
+            return value
+    raise Unsupported("a case changes within a sum, an integral or a limit: split the range there")
+
+
+def _conditions_on(x: Any, scope: Scope) -> list[Any]:
+    """Those that can be stated once x is bound. The others wait for a range further in."""
+    return [c for c in path().made[_IN_RANGES] if x in c.free_symbols and c.free_symbols <= {x, *scope}]
+
+
+def _bind(x: Any, value: Term, scope: Scope) -> Scope:
+    """The scope in which x has that value, at which all that was done with x must be defined."""
+    for condition in _conditions_on(x, scope):
+        _need_in_range(condition, x, scope | {x: value})
+    return scope | {x: value}
+
+
+def _need_in_range(condition: Any, x: Any, scope: Scope) -> None:
+    path().need(_formula(condition, scope), "definedness", f"{_in_signs(condition)} in every range of {x}")
 
 
 def _formula(x: Any, scope: Scope) -> Node:
@@ -63,7 +102,7 @@ def _term(x: Any, scope: Scope) -> Term:
         return functions.pi() if x == sympy.pi else functions.exp(ONE)
     if isinstance(x, sympy.Piecewise):
         for value, condition in x.args:
-            if path().branch(_formula(condition, scope)):
+            if _branch(_formula(condition, scope)):
                 return _term(value, scope)
     if isinstance(x, sympy.Integral | sympy.Sum):
         *earlier, (variable, a, b) = x.limits
@@ -75,7 +114,7 @@ def _term(x: Any, scope: Scope) -> Term:
     joins: dict[str, Callable[..., Term]] = {
         "Add": lambda *parts: add(parts),
         "Mul": lambda *parts: math.prod(parts, start=ONE),
-        "Pow": scalars.power,
+        "Pow": _power,
         "Max": functions.maximum,
         "Min": functions.minimum,
     }
@@ -83,9 +122,17 @@ def _term(x: Any, scope: Scope) -> Term:
         return function(*(_term(arg, scope) for arg in x.args))
     if type(x) in _OPAQUE:
         args = tuple(_term(arg, scope) for arg in x.args)
+        if any(map(_varies, args)):
+            raise Unsupported(f"the prover does not know how {x} varies")
         path().need(both(*map(_OPAQUE[type(x)], args)), "definedness", f"{x} is defined")
         return path().made.setdefault((name, args), path().number(str(x)))
     raise Unsupported(f"the prover knows nothing of {'a rounded float' if x.is_Float else name}")
+
+
+def _power(base: Term, exponent: Term) -> Term:
+    if _varies(base) and not exponent.is_number:  # or else zero would be a case of its own
+        path().need(gt(base), "definedness", "the base of a real power is positive")
+    return scalars.power(base, exponent)
 
 
 def _end(x: Any, scope: Scope) -> Term | None:
@@ -94,7 +141,7 @@ def _end(x: Any, scope: Scope) -> Term | None:
 
 def _between(name: str, a: Term | None, b: Term | None, integer: bool) -> Term:
     """A new symbol in a range that is not empty. A goal about it is about the whole range."""
-    t = path().number(name, integer=integer)
+    t = _running(name, integer=integer)
     path().know(*([] if a is None else [ge(t, a)]), *([] if b is None else [ge(b, t)]))
     return t
 
@@ -115,13 +162,10 @@ def _dummy(x: Any, body: Any, integer: bool) -> tuple[Any, Any]:
 
 def _integral(body: Any, x: Any, a: Any, b: Any, scope: Scope) -> Term:
     low, high = _end(a, scope), _end(b, scope)
-    if (
-        a == sympy.oo
-        or b == -sympy.oo
-        or (low is not None and high is not None and path().branch(gt(low, high)))
-    ):
+    if a == sympy.oo or b == -sympy.oo or (low is not None and high is not None and _branch(gt(low, high))):
         return -_integral(body, x, b, a, scope)
-    (x, body), t = _dummy(x, body, False), _between(x.name, low, high, False)
+    scope = _bind(x, t := _between(x.name, low, high, False), scope)
+    x, body = _dummy(x, body, False)
     if (guess := sympy.integrate(body, x, conds="none")).has(sympy.Integral):
         raise Unsupported(f"SymPy finds no antiderivative of {body}")
     f, F = (_term(each, scope | {x: t}) for each in (body, guess))
@@ -137,21 +181,21 @@ def _integral(body: Any, x: Any, a: Any, b: Any, scope: Scope) -> Term:
 def _sum(body: Any, k: Any, a: Any, b: Any, scope: Scope) -> Term:
     if not (a.is_integer and (b.is_integer or b == sympy.oo)):
         raise Unsupported("the ends of a sum are not whole numbers")
-    if (b - a).is_Integer and b - a < MOST_TERMS:
-        return add(_term(body.xreplace({k: a + step}), scope) for step in range(b - a + 1))
     low, high = _term(a, scope), _end(b, scope)
-    if high is not None and path().branch(gt(low, high)):
+    if high is not None and (high - low).is_number and (high - low).offset < MOST_TERMS:
+        steps = range(int((high - low).offset.p) + 1)
+        if body.has(*BINDERS) or not a.is_Integer:
+            return add(_term(body, _bind(k, low + step, scope)) for step in steps)
+        return add(_term(body.xreplace({k: a + step}), _bind(k, low + step, scope)) for step in steps)
+    if high is not None and _branch(gt(low, high)):
         return ZERO
-    (k, body), t, last = (
-        _dummy(k, body, True),
-        _between(k.name, low, high, True),
-        sympy.Dummy("m", integer=True),
-    )
+    within = _bind(k, t := _between(k.name, low, high, True), scope)
+    (k, body), last = _dummy(k, body, True), sympy.Dummy("m", integer=True)
     guess = sympy.summation(body, (k, a, last)).replace(sympy.Piecewise, lambda *cases: cases[-1][0])
     if guess.has(sympy.Sum):
         raise Unsupported(f"SymPy finds no closed form for the sum of {body}")
     now, before, start = (_term(guess, scope | {last: end}) for end in (t, t - 1, low - 1))
-    grows = both(eq(start), eq(now - before, _term(body, scope | {k: t})))
+    grows = both(eq(start), eq(now - before, _term(body, within | {k: t})))
     path().need(grows, "step", line=f"by induction, the sum up to m is {guess}")
     return _at(now, t, None, 1) if high is None else _term(guess, scope | {last: high})
 
@@ -159,23 +203,35 @@ def _sum(body: Any, k: Any, a: Any, b: Any, scope: Scope) -> Term:
 def _limit(body: Any, x: Any, point: Any, scope: Scope) -> Term:
     if point.is_infinite:
         side = 1 if point > 0 else -1
-        t = path().number(x.name, 1)
-        return _at(_term(body, scope | {x: t * side}), t, None, 1)
-    t, at = path().number(x.name), _term(point, scope)
-    try:  # L'Hôpital's rule. The parts are smooth near the point, since they are so at it.
-        if not all(map(_is_entire, parts := sympy.fraction(sympy.together(body)))):
-            t = _between(x.name, at - NEAR, at + NEAR, False)
-        above, below = (_term(part, scope | {x: t}) for part in parts)
-        for condition in calculus.smoothness(above, t.atoms[0]) + calculus.smoothness(below, t.atoms[0]):
-            path().need(condition, "definedness", f"the parts of {body} are smooth near {point}")
+        t = _running(x.name, 1)
+        return _at(_term(body, _bind(x, t * side, scope)), t, None, 1)
+    at = _term(point, scope)
+    for condition in _conditions_on(x, scope):
+        if isinstance(condition, sympy.Ne):  # a zero of finite order is isolated
+            above, _ = sympy.fraction(sympy.together(condition.lhs - condition.rhs))
+            (leading,) = _leading([above], x, at, scope)
+            path().need(ne(leading), "definedness", f"{_in_signs(condition)} near {x} = {point}")
+        else:
+            _need_in_range(condition, x, scope | {x: _between(x.name, at - NEAR, at + NEAR, False)})
+    return scalars.divide(*_leading(sympy.fraction(sympy.together(body)), x, at, scope))  # L'Hôpital's rule
+
+
+def _leading(parts: Sequence[Any], x: Any, at: Term, scope: Scope) -> list[Term]:
+    """The derivatives of the parts at a point, of the first order at which they are not all zero."""
+    entire = all(map(_is_entire, parts))
+    t = _running(x.name) if entire else _between(x.name, at - NEAR, at + NEAR, False)
+    terms = [_term(part, scope | {x: t}) for part in parts]
+    try:
+        for part, p in zip(parts, terms):
+            for condition in calculus.smoothness(p, t.atoms[0]):
+                path().need(condition, "definedness", f"{part} is smooth near the point of the limit")
     except calculus.NotSmooth:
-        raise Unsupported(f"{body} is not smooth near {point}") from None
+        raise Unsupported(f"{part} is not smooth near the point of the limit") from None
     for _ in range(MOST_ORDER):
-        top, bottom = (_at(p, t, at, 1) for p in (above, below))
-        if not (is_zero(top) and is_zero(bottom)):
+        if not all(map(is_zero, values := [_at(p, t, at, 1) for p in terms])):
             break
-        above, below = (calculus.derivative(p, t.atoms[0]) for p in (above, below))
-    return scalars.divide(top, bottom)
+        terms = [calculus.derivative(p, t.atoms[0]) for p in terms]
+    return values
 
 
 def _is_entire(x: Any) -> bool:
@@ -189,7 +245,7 @@ def _is_entire(x: Any) -> bool:
 def _simplifies(goal: Comparison) -> bool:
     """Whether SymPy brings the two sides of an equation, which are defined, to one form."""
     gap = goal.lhs - goal.rhs
-    return goal.relation == "=" and not gap.has(*symbolic.BINDERS) and any(form(gap) == 0 for form in _FORMS)
+    return goal.relation == "=" and not gap.has(*BINDERS) and any(form(gap) == 0 for form in _FORMS)
 
 
 def _in_signs(condition: Any) -> str:
@@ -211,11 +267,14 @@ def trace(claim: Claim) -> None:
         )
     scope = {x: _symbol(x) for x in stated.symbols}
     path().inputs, path().domain = {x.name: number(p) for x, p in scope.items()}, ()
-    if any(not x.is_real for each in stated.hypotheses + stated.conditions for x in each.free_symbols):
+    path().made.update({_VARYING: set(), _IN_RANGES: stated.in_ranges})
+    conditions = stated.conditions + stated.precautions
+    parameters = gathered(stated.in_ranges).free_symbols - stated.bound
+    if any(not x.is_real for x in gathered([stated.hypotheses, conditions]).free_symbols | parameters):
         raise Unsupported("a hypothesis, a divisor or a root has a complex symbol: give it real=True")
     for hypothesis in stated.hypotheses:
         path().know(_formula(hypothesis, scope))
-    for condition in stated.conditions:
+    for condition in conditions:
         path().need(_formula(condition, scope), "definedness", _in_signs(condition))
     for role, goal in [
         *(("step", step) for step in stated.steps),
