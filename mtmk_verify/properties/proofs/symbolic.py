@@ -178,6 +178,20 @@ class _Reader(Interpreter):
             self.stated.unchecked = name
         return found
 
+    def identified(self, x: Any) -> Any:
+        if gathered(x).free_symbols:
+            raise InputError(f"`is` and `match` test the form of {x}, and not its value: use sympy.Piecewise")
+        return x
+
+    matched = identified
+
+    def guarded(self) -> None:
+        self.stated.unchecked = "a step inside `try` or `with`"  # it may have hidden a branch on a symbol
+
+    def caught(self) -> None:
+        super().caught()
+        self.guarded()
+
     def examine(self, x: Any, conditions: list[Any]) -> None:
         """Record where x is defined. It was built out of sight."""
         for node in sympy.preorder_traversal(gathered(x)):

@@ -23,7 +23,15 @@ def substituted_past_a_hypothesis():
     return mv.eq(((x - 1) / (x - 1)).subs(x, 1), 1)
 
 
+def hidden_branch():
+    try:
+        return mv.eq(1 if x > 0 else 0, 0)
+    except TypeError:
+        return mv.eq(0, 0)
+
+
 UNPROVED = {
+    "hidden branch": hidden_branch,
     "cases in an integral": lambda: mv.eq(Integral(Piecewise((x, x > 0), (-x, True)), (x, -1, 1)), 0),
     "abs in an integral": lambda: mv.eq(sp.integrate(sp.Abs(x), (x, -1, 1)), 0),
     "inner range turns": lambda: mv.eq(Sum(Sum(1, (j, 3, k)), (k, 0, n)), (n + 1) * (n - 4) / 2),
@@ -69,6 +77,7 @@ REFUSED = {
     "bound and cancelled": (lambda: mv.eq(x / x + Integral(2 * x, (x, 1, 2)), 4), "of its own"),
     "undefined term": (lambda: mv.eq(Sum(k * k / k, (k, 0, 3)), 6), "k = 0"),
     "equal lists": (lambda: mv.eq(1 if [x] == [y] else 0, 0), "mv.eq"),
+    "is": (lambda: mv.eq(1 if (x > 0) is sp.true else 0, 0), "Piecewise"),
     "product": (lambda: mv.eq(A * B, B * A), "Matrix"),
     "series cancels": (lambda: mv.eq((S := Sum(2**k, (k, 0, oo))) + y - S, y), "cancels"),
     "integral cancels": (lambda: mv.eq(0 * Integral(1 / p, (p, 0, 1)), 0), "cancels"),
