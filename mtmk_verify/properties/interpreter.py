@@ -130,6 +130,14 @@ class Interpreter:
         """An operand of `is`, unless the other is None."""
         return x
 
+    def equated(self, x: Any) -> Any:
+        """A set, or an operand of `in` or of a chain with ==. Python will compare it with no hook."""
+        return x
+
+    def tested(self, x: Any) -> Any:
+        """What Python is about to take as true or false."""
+        return x
+
     def matched(self, x: Any) -> Any:
         """The subject of `match`."""
         return x

@@ -72,6 +72,20 @@ class _Instrument(ast.NodeTransformer):
             case ast.Compare() if _tests_identity(node):
                 node.left = _hook("identified", node.left)
                 node.comparators = [_hook("identified", x) for x in node.comparators]
+            case ast.Compare() if any(
+                isinstance(op, ast.In | ast.NotIn | ast.Eq | ast.NotEq) for op in node.ops
+            ):
+                node.left, *node.comparators = (_hook("equated", x) for x in (node.left, *node.comparators))
+            case ast.Set() | ast.SetComp():
+                return _hook("equated", node)
+            case ast.If() | ast.IfExp() | ast.While() | ast.Assert():
+                node.test = _hook("tested", node.test)
+            case ast.UnaryOp(op=ast.Not()):
+                node.operand = _hook("tested", node.operand)
+            case ast.BoolOp():
+                node.values[:-1] = [_hook("tested", x) for x in node.values[:-1]]
+            case ast.comprehension():
+                node.ifs = [_hook("tested", x) for x in node.ifs]
             case ast.Match():
                 node.subject = _hook("matched", node.subject)
             case ast.Call() if getattr(node.func, "id", "") not in _FRAME_READERS:

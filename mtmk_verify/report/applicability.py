@@ -73,7 +73,11 @@ def show(result: Applicability) -> None:
 def _answer(result: Applicability) -> str:
     if result.verdict == "pass":
         needed = _size(result.prescription.smallest_n)
-        return f"the kernels meet the theorem's assumptions, and it needs a sample of {needed} points or more"
+        least = _size(result.prescription.n_any_lambda)
+        return (
+            f"the kernels meet the theorem's assumptions. Its condition on n holds from {needed} points at the "
+            f"λ that gives the rate, and from {least} at the most lenient λ"
+        )
     faults = " and ".join(_FAULTS[a.name] for a in result.assumptions if a.verdict == result.verdict)
     if result.verdict == "fail":
         return f"the theorem does not apply, because {faults}"

@@ -81,11 +81,11 @@ def _outcome(curve: Curve) -> str:
         case RateVerdict.MATCHES:
             return "follows the rate"
         case RateVerdict.BELOW:
-            return "stays below a loose bound"
+            return "has a smaller exponent than the bound"
         case RateVerdict.EXCEEDS:
             return "exceeds the bound"
     return (
-        "lies between the rate and its steepest term"
+        "is undecided, between the rate's exponent and its steepest term's"
         if str(curve.reason).startswith(BETWEEN)
         else "is undecided"
     )

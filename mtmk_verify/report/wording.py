@@ -151,8 +151,10 @@ def facts(result: Result) -> dict[str, str]:
 def _fault(result: Result) -> str:
     if not result.fault:
         return ""
-    doubt = "If the suspicion is right: " * (result.verdict == "suspect")
-    return f"{doubt}{result.fault}".capitalize() + f". {FAULT_MEANINGS[result.fault]}"
+    doubt = "This claim is suspect, and not refuted. If the suspicion is right: " * (
+        result.verdict == "suspect"
+    )
+    return f"{doubt}{result.fault if doubt else result.fault.capitalize()}. {FAULT_MEANINGS[result.fault]}"
 
 
 def _scope(result: Result) -> str:

@@ -59,6 +59,8 @@ def lemma(n: int) -> mv.Comparison:
 
     Any nets have a member near w = −1 and β = −2, where g is nearly 16. Its tail alone falls about as
     exp(−n/4096), and the bound as exp(−n/2048). So the C1 that is needed grows in proportion to n.
+    No single case can refute a bound with a free constant, but the step behind it is refuted in
+    kos.L5.hoeffding.
     """
     gap = 4 * (2 - 1 / 128) * (2 - 1 / (128 * np.sqrt(2)))  # c = 128
     probability, bound = gap_tail(n, gap), 5 * np.exp(-n / 2048)

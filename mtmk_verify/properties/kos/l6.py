@@ -72,8 +72,8 @@ def repaired_bound(n: Any, pi: float, eps: float) -> float:
 def ratio(n: int, eps: float) -> mv.Comparison:
     """n1/n2 has a Gaussian tail for all ε > 0, at sample constants.
 
-    The lemma says only that constants exist, so this witness alone does not refute it.
-    kos.L6.any-constants shows that all others fail too, at large ε.
+    The lemma says only that constants exist, and this witness refutes one choice of them. Every other choice
+    fails too, at π = ½ and ε = n − 3 for large n, as kos.L6.any-constants proves.
     """
     return printed(ratio_error, n, eps)
 

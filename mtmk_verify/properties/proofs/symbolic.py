@@ -98,6 +98,7 @@ _PARTS = {
     "lhs",
     "rhs",
 }  # the attributes that do not depend on form
+_BY_FORM = "bool", "all", "any", "set", "frozenset", "count", "index", "remove", "unique", "count_nonzero"
 _DERIVATIVES = "diff", "jacobian", "hessian", "Derivative"
 _ROOTS = {"sqrt": 2, "cbrt": 3}
 _FRACTION = re.compile(r"-?\d+(/[1-9]\d*)?")
@@ -180,10 +181,21 @@ class _Reader(Interpreter):
 
     def identified(self, x: Any) -> Any:
         if gathered(x).free_symbols:
-            raise InputError(f"`is` and `match` test the form of {x}, and not its value: use sympy.Piecewise")
+            raise InputError(
+                f"`is`, `in`, `match` and sets test the form of {x}, and not its value: use sympy.Piecewise"
+            )
         return x
 
     matched = identified
+
+    def equated(self, x: Any) -> Any:
+        self.identified(list(x) if isinstance(x, set) else x)
+        return x
+
+    def tested(self, x: Any) -> Any:
+        if isinstance(x, sympy.Expr) and not x.is_Number:
+            raise InputError(f"Python takes {x} as true, whatever its value: use sympy.Piecewise")
+        return x
 
     def guarded(self) -> None:
         self.stated.unchecked = "a step inside `try` or `with`"  # it may have hidden a branch on a symbol
@@ -325,6 +337,9 @@ class _Reader(Interpreter):
             if isinstance(owner, sympy.Basic | sympy.MatrixBase):
                 function, args = getattr(type(owner), name), (owner, *args)
             return self.in_sympy("S" if function is sympy.S else name, function, args, kwargs)
+        if name in _BY_FORM:
+            args = tuple(list(x) if isinstance(x, Iterator) else x for x in args)
+            self.identified([x for x in leaves([owner, args]) if isinstance(x, sympy.Expr)])
         made = function(*args, **kwargs)
         if name not in _PLAIN and gathered([owner, args, kwargs, made]).free_symbols:
             self.stated.unchecked = name or repr(function)

@@ -19,7 +19,7 @@ from mtmk_verify.properties.search.tape import HUGE, Tape
 
 GOALS = 4  # comparisons of one claim that are climbed apart, so that a tight one does not hide the others
 RIGOROUS_COST = 4  # what a confirmation takes from the budget, in cases
-LONG_RUN, MOST_WASTED = 10**4, 10**6  # steps of a rigorous run, and of all long ones that confirm nothing
+LONG_RUN, MOST_WASTED = 10**4, 3 * 10**5  # steps of a rigorous run, and of all long ones that confirm nothing
 ALWAYS = 25  # suspicions of one kind that are all looked into; later ones are sampled
 THINNING = 1.25  # each that is sampled comes this many times later than the last
 LARGER = 4  # a violation this many times any that rounding explained, at its scale, is always looked into

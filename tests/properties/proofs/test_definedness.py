@@ -124,3 +124,27 @@ def test_a_fault_that_the_search_would_share_is_inconclusive(name, brief):
 def test_its_true_neighbour_is_proved(name):
     result = mv.check(mv.proof(name)(PROVED[name]), examples=10)
     assert result.verdict == "proved", (result.reason, result.proof)
+
+
+u, v = sp.symbols("u v", real=True)
+BY_FORM = {
+    "if": lambda: mv.eq(1 if u else 0, 1),
+    "not": lambda: mv.eq(int(not u), 0),
+    "or": lambda: mv.eq(u or 1, u),
+    "filter": lambda: mv.eq(len([each for each in (u, v) if each]), 2),
+    "in": lambda: mv.eq(int(u in [v]), 0),
+    "set": lambda: mv.eq(len({u, v}), 2),
+    "chain": lambda: mv.eq(int(u == v == 1), 0),
+}
+BY_FORM_IN_A_CALL = {
+    "bool": lambda: mv.eq(int(bool(u)), 1),
+    "set": lambda: mv.eq(len(set((u, v))), 2),  # noqa: C405
+    "count": lambda: mv.eq([u, v].count(u), 1),
+    "all": lambda: mv.eq(int(all([u, v])), 1),
+}
+
+
+@pytest.mark.parametrize("body", [*BY_FORM.values(), *BY_FORM_IN_A_CALL.values()])
+def test_a_decision_by_the_form_of_an_expression_does_not_pass(body, brief):
+    result = mv.check(mv.proof("form")(body), examples=10)
+    assert result.verdict == "inconclusive" and "Piecewise" in result.reason

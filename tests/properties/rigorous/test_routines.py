@@ -116,6 +116,7 @@ def test_routine_agrees_with_its_library(name):
         changed = copy.deepcopy(args)
         try:
             with warnings.catch_warnings(action="error"):
+                warnings.simplefilter("ignore", DeprecationWarning)
                 expected = function(*changed, **kwargs)
                 is_frozen = isinstance(expected, scipy.stats.distributions.rv_frozen)
                 expected = expected.cdf(1) if is_frozen else expected

@@ -13,6 +13,7 @@ import mtmk_verify as mv
 from mtmk_verify.properties import strategies as some
 from mtmk_verify.properties.mtmk.models.theory import EXPONENTS, POOL_SIZES, Setting, c_alpha
 
+OMEGA = "ω_n = max(1/n, λ^−s/n, n^(−2/(1+s))/λ, √(6n^(−2/(1+s)) + n^(−(3+s)/(1+s)) λ^−2s))"
 HYPOTHESES = (
     "x is uniform on {±1}^M, k_m = x_m x'_m, and f* = β x_1 in one task. So d = c = C₁ = 1 and C = R = β. "
     "λ1 + λ2 ≥ ½ makes f̂ = 0 on every sample, with the error β²."
@@ -36,7 +37,8 @@ class Signs:
         mv.assume(setting.lambda1 + setting.lambda2 >= 1 / 2)
         failure = setting.e1_failure + setting.e2_failure(r)
         mv.vacuous(failure >= 1)
-        mv.note(**{"λ": setting.lam, "ω_n": setting.omega, "c_ν": setting.c_nu, "C_α": c_alpha(self.beta)})
+        mv.note(**{"λ": setting.lam, OMEGA: setting.omega, "c_ν = 2(3 + √2 + ⅔ c_s²)": setting.c_nu})
+        mv.note(**{"C_α": c_alpha(self.beta)})
         mv.note(**{"λ1 = 4√(c_ν ω_n (1 + log M) u)": setting.lambda1, "λ2 = √λ λ1": setting.lambda2})
         mv.note(**{"c_s √n ξ_n²": setting.norm_level, "the promised probability": 1 - failure})
         return self.beta**2

@@ -369,6 +369,7 @@ def _require_hooks(kind: type) -> None:
         for name, member in vars(base).items():
             method: Any = member.__func__ if isinstance(member, staticmethod) else member
             special = name.startswith("__") and name.endswith("__") and name not in _FOLLOWED
+            special &= not name.startswith("__annotate")  # since Python 3.14, annotations are a function
             if special and is_interpreted(method) and recompile.recompiled(method):
                 raise Unsupported(f"it uses {kind.__name__}, whose {name} is not traced")
 

@@ -1,5 +1,6 @@
 """Distances between points and between samples, entropies, and scikit-learn's kernels."""
 
+import functools
 import math
 from typing import Any
 
@@ -48,8 +49,14 @@ def _square(pairs: Any) -> Any:
     return upper + upper.T
 
 
+def _between(metric: str, u: Any, v: Any) -> Any:
+    if np.ndim(u) != 1 or np.ndim(v) != 1:
+        raise TypeError("it is available for two vectors")
+    return _distances([u], [v], metric)[0, 0]
+
+
 for _name in "euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine":
-    register(SCIPY, _name, lambda u, v, metric=_name: _distances([u], [v], metric)[0, 0])
+    register(SCIPY, _name, functools.partial(_between, _name))
 
 
 def _gamma(X: Any, gamma: Any) -> Any:

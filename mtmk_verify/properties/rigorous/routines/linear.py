@@ -123,7 +123,9 @@ def cholesky(a: Any) -> Any:
 
 @counterpart("scipy.linalg", "cholesky")
 def _cholesky_of_either_half(a: Any, lower: bool = False, *, check_finite: bool = True) -> Any:
-    return cholesky(a) if int(lower) else adjoint(cholesky(adjoint(a)))
+    if lower not in (0, 1):
+        raise TypeError("lower must be true or false")
+    return cholesky(a) if lower else adjoint(cholesky(adjoint(a)))
 
 
 @counterpart("scipy.linalg", "solve_triangular")
