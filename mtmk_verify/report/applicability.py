@@ -75,8 +75,8 @@ def _answer(result: Applicability) -> str:
         needed = _size(result.prescription.smallest_n)
         least = _size(result.prescription.n_any_lambda)
         return (
-            f"the kernels meet the theorem's assumptions. Its condition on n holds from {needed} points at the "
-            f"λ that gives the rate, and from {least} at the most lenient λ"
+            f"the kernels meet the theorem's assumptions. Its condition on n holds from {needed} points "
+            f"at the λ that gives the rate, and from {least} at the most lenient λ"
         )
     faults = " and ".join(_FAULTS[a.name] for a in result.assumptions if a.verdict == result.verdict)
     if result.verdict == "fail":

@@ -165,7 +165,6 @@ for _id, _title in [
         expected="proved",
         rests_on=["mtmk.A1.task"],
         sharp=1.0,
-        effort=0.5,
         inside=some.arrays((_T, st.integers(1, 2), _DIMENSION)),
         outside=some.arrays((_T, st.integers(1, 2), _DIMENSION)),
         kappa=st.floats(0, 1),
