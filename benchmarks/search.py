@@ -13,12 +13,13 @@ from pathlib import Path
 
 import hypothesis
 import numpy as np
+import psutil
 from cmaes import CMA
 from scipy import optimize
 
 import mtmk_verify as mv
 from mtmk_verify import parallel
-from mtmk_verify.properties import ledger, outcomes, witnesses
+from mtmk_verify.properties import arguments, ledger, outcomes, witnesses
 from mtmk_verify.properties.search.drawing import Player
 from mtmk_verify.properties.search.trials import Found, Trials
 
@@ -35,7 +36,8 @@ def loss(outcome):
     """The gap between the sides, relative to their size unless one of them is zero."""
     if outcome.lhs is None:
         return 10.0
-    return -outcome.gap / (max(abs(outcome.lhs), abs(outcome.rhs)) if outcome.lhs and outcome.rhs else 1)
+    sizes = [abs(side) for side in arguments.to_floats([outcome.lhs, outcome.rhs])]
+    return -outcome.gap / (max(sizes) if all(sizes) else 1)
 
 
 def restarts(method):
@@ -99,6 +101,7 @@ def targeted(claim, seed, tick):
         test()
     if hits:
         raise Found(hits[0])
+    tick()
     targeted(claim, seed + 1000, tick)
 
 
@@ -131,11 +134,21 @@ def seconds_to_refute(rival, claim, seed, limit):
     return np.inf
 
 
+def cpu_seconds():
+    """Of this process and of Z3's, since our time includes the attempt at a proof."""
+    process = psutil.Process()
+    children = [
+        *process.cpu_times()[2:4],
+        *(t for child in process.children() for t in child.cpu_times()[:2]),
+    ]
+    return time.process_time() + sum(children)
+
+
 def race(job):
     entry, seed = job
-    claim, start = entry.claim, time.process_time()
+    claim, start = entry.claim, cpu_seconds()
     result = mv.check(claim, seed)
-    row = {"id": claim.id, "seed": seed, "result": result, "ours": time.process_time() - start}
+    row = {"id": claim.id, "seed": seed, "result": result, "ours": cpu_seconds() - start}
     if claim.expected == "refuted":
         row["sampled"] = seconds_to_refute(sampling, claim, seed, np.inf) < np.inf
         row |= {
