@@ -1,7 +1,7 @@
 """False statements whose counterexamples fill a tiny part of their domains.
 
 `F.` ones join those of literature.py. `L.` ones are for long runs:
-`mtmk-verify check benchmarks/literature_hard.py L --examples 100000`.
+`mtmk-verify check benchmarks/literature_hard.py L --examples 60000`.
 """
 
 import itertools
