@@ -75,7 +75,8 @@ class _Instrument(ast.NodeTransformer):
             case ast.Compare() if any(
                 isinstance(op, ast.In | ast.NotIn | ast.Eq | ast.NotEq) for op in node.ops
             ):
-                node.left, *node.comparators = (_hook("equated", x) for x in (node.left, *node.comparators))
+                node.left = _hook("equated", node.left)
+                node.comparators = [_hook("equated", x) for x in node.comparators]
             case ast.Set() | ast.SetComp():
                 return _hook("equated", node)
             case ast.If() | ast.IfExp() | ast.While() | ast.Assert():

@@ -5,13 +5,13 @@ import psutil
 from mtmk_verify.properties import isolation, ledger
 
 CLAIMS = """
-import ctypes, os, time
+import ctypes, faulthandler, os, time
 from hypothesis import strategies as st
 import mtmk_verify as mv
 
 for id, fault in {
     "hangs": lambda: time.sleep(1000),
-    "crashes": lambda: ctypes.string_at(0),
+    "crashes": lambda: [faulthandler.disable(), ctypes.string_at(0)],
     "exits": lambda: os._exit(0),
     "false": lambda: None,
 }.items():
